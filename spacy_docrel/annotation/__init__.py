@@ -1,0 +1,38 @@
+"""Entities and relations, how a Doc stores them, and how mentions become entities."""
+
+from .gold import Annotation, describe, read_gold
+from .grouping import COREF_PREFIX, MentionSource
+from .objects import Entity, Offsets, Relation
+from .storage import (
+    DEFAULT_EXTENSION,
+    get_doc_id,
+    get_entities,
+    get_given_entities,
+    get_relations,
+    has_relations,
+    register_extension,
+    set_doc_id,
+    set_entities,
+    set_relations,
+)
+
+__all__ = [
+    "COREF_PREFIX",
+    "DEFAULT_EXTENSION",
+    "Annotation",
+    "Entity",
+    "MentionSource",
+    "Offsets",
+    "Relation",
+    "describe",
+    "get_doc_id",
+    "get_entities",
+    "get_given_entities",
+    "get_relations",
+    "has_relations",
+    "read_gold",
+    "register_extension",
+    "set_doc_id",
+    "set_entities",
+    "set_relations",
+]

@@ -1,0 +1,146 @@
+"""Finding a Doc's mentions and grouping them into entities."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spacy.tokens import Doc
+
+from ..errors import DocRelError
+from .objects import Entity, Offsets, covering_span, text_at
+from .storage import get_given_entities
+
+COREF_PREFIX = "coref_clusters"
+
+# What linkers and corpora write for "not in the knowledge base".
+_NO_KB_ID = {"NIL", "-1", "-"}
+
+
+class Mention(NamedTuple):
+    offsets: Offsets
+    label: str
+    kb_id: str
+
+
+@dataclass(frozen=True)
+class MentionSource:
+    """Where mentions come from: `doc.ents`, or the span group `spans_key`."""
+
+    spans_key: str | None = None
+    coref_prefix: str | None = COREF_PREFIX
+
+    def is_annotated(self, doc: Doc) -> bool:
+        """Whether anything has looked for entities in this Doc, even if it found none."""
+        if not len(doc) or get_given_entities(doc) is not None:
+            return True
+        return self.spans_key in doc.spans if self.spans_key else doc.has_annotation("ENT_IOB")
+
+    def entities(self, doc: Doc) -> tuple[Entity, ...]:
+        """The entities given to the Doc, or else its mentions, grouped."""
+        given = get_given_entities(doc)
+        if given is not None:
+            return given
+        if not self.is_annotated(doc):
+            missing, maker = "doc.ents", "a 'ner' or 'entity_ruler'"
+            if self.spans_key:
+                missing, maker = f"doc.spans[{self.spans_key!r}]", "a 'spancat' or 'span_ruler'"
+            raise DocRelError(
+                f"There are no entities to relate: nothing has set {missing}. Add {maker} before "
+                "the relation component, or give the Doc entities with spacy_docrel.set_entities."
+            )
+        return self.group(doc)
+
+    def group(self, doc: Doc, seeds: Sequence[Entity] = ()) -> tuple[Entity, ...]:
+        """Group mentions by KB id, then coreference, then name, in order of first mention.
+
+        The mentions of each of the `seeds` are added, and stay together. Mentions with different
+        KB ids are never joined.
+        """
+        seeded = [
+            [Mention(at, seed.label, seed.kb_id) for at in seed.offsets]
+            for seed in dict.fromkeys(seeds)
+        ]
+        taken = {mention.offsets for seed in seeded for mention in seed}
+        found = [mention for mention in self._mentions(doc) if mention.offsets not in taken]
+        groups = _Groups([*found, *(mention for seed in seeded for mention in seed)])
+        by_id, by_name = defaultdict(list), defaultdict(list)
+        for mention in groups.mentions:
+            if mention.kb_id:
+                by_id[mention.kb_id].append(mention)
+            name = " ".join(text_at(doc, mention.offsets).casefold().split())
+            by_name[name, mention.label].append(mention)
+        clusters = self._coreferent(doc, groups.mentions)
+        for mentions in (*seeded, *by_id.values(), *clusters, *by_name.values()):
+            groups.join(mentions)
+        return tuple(_entity(doc, mentions) for mentions in groups.members())
+
+    def _mentions(self, doc: Doc) -> Iterator[Mention]:
+        # Only character offsets are read: a span group's token offsets go stale on retokenizing.
+        for span in doc.spans.get(self.spans_key, ()) if self.spans_key else doc.ents:
+            if span.start_char < span.end_char:
+                kb_id = "" if span.kb_id_ in _NO_KB_ID else span.kb_id_
+                yield Mention((span.start_char, span.end_char), span.label_, kb_id)
+
+    def _coreferent(self, doc: Doc, mentions: Sequence[Mention]) -> list[list[Mention]]:
+        """The named mentions of each coreference cluster; pronouns and descriptions are not."""
+        if not self.coref_prefix:
+            return []
+        pattern = re.compile(re.escape(self.coref_prefix) + r"_\d+")
+        clusters = [spans for key, spans in doc.spans.items() if pattern.fullmatch(key)]
+        if not clusters:
+            return []
+        by_core = defaultdict(list)
+        for mention in mentions:
+            by_core[_core(doc, mention.offsets)].append(mention)
+        return [
+            [m for span in spans for m in by_core[_core(doc, (span.start_char, span.end_char))]]
+            for spans in clusters
+        ]
+
+
+def _core(doc: Doc, offsets: Offsets) -> Offsets:
+    """The span less outer stop words and punctuation, so that "the Tarn's" matches "Tarn"."""
+    words = [t for t in covering_span(doc, offsets) if not (t.is_stop or t.is_punct)]
+    if not words:
+        return offsets
+    return max(offsets[0], words[0].idx), min(offsets[1], words[-1].idx + len(words[-1]))
+
+
+def _entity(doc: Doc, mentions: list[Mention]) -> Entity:
+    return Entity.from_offsets(
+        doc,
+        [mention.offsets for mention in mentions],
+        label=Counter(mention.label for mention in mentions).most_common(1)[0][0],
+        kb_id=max(mention.kb_id for mention in mentions),
+    )
+
+
+class _Groups:
+    """Disjoint sets of mentions, each with at most one KB id."""
+
+    def __init__(self, mentions: Iterable[Mention]) -> None:
+        self.mentions = sorted(set(mentions))
+        self._parent = {mention: mention for mention in self.mentions}
+
+    def _root(self, mention: Mention) -> Mention:
+        while (parent := self._parent[mention]) != mention:
+            self._parent[mention] = self._parent[parent]
+            mention = parent
+        return mention
+
+    def join(self, mentions: Iterable[Mention]) -> None:
+        """Merge these mentions' groups. Among several KB ids, the unlinked join only each other."""
+        roots = dict.fromkeys(map(self._root, mentions))
+        ambiguous = len({root.kb_id for root in roots if root.kb_id}) > 1
+        leaders: dict[str, Mention] = {}
+        # Linked roots come first, so that a group's root always carries its KB id.
+        for root in sorted(roots, key=lambda root: not root.kb_id):
+            self._parent[root] = leaders.setdefault(root.kb_id if ambiguous else "", root)
+
+    def members(self) -> list[list[Mention]]:
+        groups = defaultdict(list)
+        for mention in self.mentions:
+            groups[self._root(mention)].append(mention)
+        return list(groups.values())
