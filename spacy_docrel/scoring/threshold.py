@@ -1,0 +1,43 @@
+"""Choosing the decision threshold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .counts import Counts
+
+
+class BestThreshold(NamedTuple):
+    threshold: float
+    p: float
+    r: float
+    f1: float
+
+
+def best_threshold(
+    scores: np.ndarray, correct: np.ndarray, gold_count: int
+) -> BestThreshold | None:
+    """The threshold with the best micro F1 when facts with `score >= threshold` are kept.
+
+    `scores` and `correct` have one item a candidate fact; `gold_count` includes gold facts that
+    are no candidate. The threshold lies midway to the next lower score, or on the lowest score
+    if all are kept. Of equally good thresholds the highest wins. None if nothing is correct.
+    """
+    scores, correct = np.ravel(scores), np.ravel(correct).astype(bool)
+    if not correct.any():
+        return None
+    # The best cut is always just below a correct score, and there are few of those.
+    hits = np.sort(scores[correct])
+    cuts = np.unique(hits)[::-1]
+    ranked = np.sort(scores)
+    dropped = np.searchsorted(ranked, cuts)
+    kept, kept_hits = len(ranked) - dropped, len(hits) - np.searchsorted(hits, cuts)
+    best = int(np.argmax(kept_hits / (kept + gold_count)))
+    threshold = cuts[best]
+    if dropped[best]:
+        lower = ranked[dropped[best] - 1]
+        # In the scores' own precision, the middle of two neighbours can round to the lower.
+        middle = (threshold + lower) / 2
+        threshold = middle if middle > lower else threshold
+    counts = Counts(gold_count, int(kept[best]), int(kept_hits[best]))
+    return BestThreshold(float(threshold), counts.p, counts.r, counts.f1)
