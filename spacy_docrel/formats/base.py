@@ -1,0 +1,77 @@
+"""What a format provides, and what its reader is given."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import ValidationError
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..annotation import MentionSource
+from ..errors import DocRelError
+from .files import input_name
+
+
+@dataclass
+class ReadReport:
+    """What reading left out or mended. `skipped` has one message a record."""
+
+    skipped: list[str] = field(default_factory=list)
+    trimmed_spans: int = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One pass over one file."""
+
+    path: Path
+    stream: BinaryIO
+    nlp: Language
+    mentions: MentionSource
+    skip_invalid: bool
+    report: ReadReport
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Give a fault in this block its file and place; then raise it, or count it and go on."""
+        try:
+            with located(self.path, place):
+                yield
+        except DocRelError as error:
+            if not self.skip_invalid:
+                raise
+            self.report.skipped.append(str(error))
+
+
+@contextmanager
+def located(path: Path, place: str) -> Iterator[None]:
+    """Put the file and the place before the message of a fault in this block."""
+    try:
+        yield
+    except (DocRelError, ValidationError) as error:
+        cause = _explain(error) if isinstance(error, ValidationError) else error
+        raise DocRelError(f"{input_name(path)}, {place}: {cause}") from error
+
+
+def _explain(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+    name = "".join(steps).removeprefix(".") or "The record"
+    if fault["type"] == "missing":
+        return f"{name} is missing."
+    rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
+    return f"{name} is {fault['input']!r:.60}. {rule}."
+
+
+@dataclass(frozen=True)
+class Format:
+    """`recognises` sees a file's first bytes. `write` is also given the relations' extension."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Reading], Iterator[Doc]]
+    write: Callable[[Iterable[Doc], BinaryIO, str], None] | None = None
+    recognises: Callable[[bytes], object] = lambda head: False

@@ -1,0 +1,83 @@
+"""The records of a JSON file: one a line, in an array, or indented one after another."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ..errors import DocRelError
+from .base import located
+from .files import as_text
+
+_START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*["}]|\[\s*\]\s*$)')
+_BLANK = re.compile(r"\s*")
+
+
+def starts_like_json(head: bytes) -> bool:
+    return bool(_START.match(head))
+
+
+def has_key(head: bytes, key: str) -> bool:
+    """Whether JSON that starts so has this key. Inside a string its quotes would be escaped."""
+    return starts_like_json(head) and bool(re.search(rb'[{,]\s*"%b"\s*:' % key.encode(), head))
+
+
+def json_records(path: Path, stream: BinaryIO) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """Each record's place, and a function that gives its value, so that a bad line can be skipped.
+
+    Records that have a line each are read one at a time.
+    """
+    with as_text(stream) as text:
+        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+        for number, line in lines:
+            if line.strip() == "{" or line.lstrip().startswith("["):
+                values = _parse_all(path, "\n" * (number - 1) + line + text.read())
+                for position, value in enumerate(values, 1):
+                    yield f"record {position}", partial(_identity, value)
+            else:
+                for later_number, later_line in chain([(number, line)], lines):
+                    yield f"line {later_number}", partial(_parse_line, later_line)
+
+
+def read_json(path: Path, stream: BinaryIO) -> Any:
+    """A file's one value."""
+    with as_text(stream) as text:
+        try:
+            return json.load(text)
+        except json.JSONDecodeError as error:
+            with located(path, f"line {error.lineno}"):
+                raise _syntax_error(error) from error
+
+
+def dump_json(value: Any) -> bytes:
+    # Half a surrogate pair has no UTF-8, and its backslash form is its JSON escape.
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _identity(value: Any) -> Any:
+    return value
+
+
+def _parse_line(line: str) -> Any:
+    try:
+        return json.loads(line.rstrip())
+    except json.JSONDecodeError as error:
+        raise _syntax_error(error) from error
+
+
+def _parse_all(path: Path, text: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(), 0
+    while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
+        try:
+            value, end = decoder.raw_decode(text, blank.end())
+        except json.JSONDecodeError as error:
+            with located(path, f"line {error.lineno}"):
+                raise _syntax_error(error) from error
+        yield from value if isinstance(value, list) else [value]
+
+
+def _syntax_error(error: json.JSONDecodeError) -> DocRelError:
+    return DocRelError(f"Not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.")

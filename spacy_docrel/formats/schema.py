@@ -1,0 +1,61 @@
+"""A document as plain values with character offsets: our JSONL, and every reader's first step."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ..errors import DocRelError
+
+RECORD_VERSION = 1
+
+Index = Annotated[int, Field(ge=0)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Part(BaseModel):
+    """Keeps fields that it does not know, and reads null in one that it knows as absent."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or None not in value.values():
+            return value
+        return {k: v for k, v in value.items() if v is not None or k not in cls.model_fields}
+
+
+class SpanRecord(Part):
+    start: Index
+    end: Index
+    text: str | None = None
+
+
+class EntityRecord(Part):
+    text: str = ""
+    label: str = ""
+    kb_id: str = ""
+    mentions: Annotated[list[SpanRecord], Field(min_length=1)]
+
+
+class RelationRecord(Part):
+    head: Index
+    tail: Index
+    label: Name
+    score: Annotated[float, Field(ge=0, le=1)] = 1.0
+    evidence: list[SpanRecord] = Field(default_factory=list)
+
+
+class DocumentRecord(Part):
+    version: int = RECORD_VERSION
+    id: str | None = None
+    # The bound also makes pydantic refuse half a surrogate pair, which spaCy cannot hold.
+    text: Annotated[str, Field(min_length=0)]
+    sentences: list[SpanRecord] | None = None
+    entities: list[EntityRecord] | None = None
+    relations: list[RelationRecord] | None = None
+
+
+def check_index(name: str, index: int, count: int, things: str) -> None:
+    if index >= count:
+        raise DocRelError(f"{name} is {index}, but the {things} number {count}, counted from 0.")
