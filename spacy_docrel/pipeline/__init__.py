@@ -1,0 +1,6 @@
+"""The component. Importing this registers everything that a config can name."""
+
+from . import factories, training
+from .extractor import RelationExtractor
+
+__all__ = ["RelationExtractor", "factories", "training"]

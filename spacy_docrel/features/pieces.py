@@ -1,0 +1,86 @@
+"""A document as wordpieces: matched to tokens by character, marked, and cut into windows."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from .document import DocFeatures, Ints, as_ranges, overlapping
+
+
+@dataclass
+class SplitDoc:
+    """N pieces, the first and last of them special tokens, in W windows of equal length."""
+
+    ids: Ints  # (W, length)
+    markers: Ints  # (W, length) 2 * type where a mention opens, 1 more where it closes, else 0
+    window_starts: Ints  # (W,) each window's first piece
+    piece_windows: Ints  # (N,) the window in which each piece has most context
+    token_pieces: Ints  # (T, 2) a range, empty for whitespace
+    anchors: Ints  # (M,) each mention's opening marker, or else its first piece
+
+
+@dataclass
+class PieceSplitter:
+    tokenizer_json: str
+    window: int
+    markers: bool
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        # A literal "[SEP]" in a text is text.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+    def __reduce__(self) -> tuple[type, tuple[str, int, bool]]:
+        # A pickled Tokenizer forgets encode_special_tokens.
+        return PieceSplitter, (self.tokenizer_json, self.window, self.markers)
+
+    def __call__(self, features: DocFeatures) -> SplitDoc:
+        first_id, *_, marker_id, last_id = self._tokenizer.encode("*").ids
+        encoding = self._tokenizer.encode(features.doc.text, add_special_tokens=False)
+        piece_chars = as_ranges(encoding.offsets)
+        mention_pieces = overlapping(piece_chars, features.mention_chars)
+        gaps, kinds, openers = _marker_places(mention_pieces, features)
+        if not self.markers:
+            gaps, kinds = gaps[:0], kinds[:0]
+        ids = np.array([first_id, *encoding.ids, last_id])
+        markers = np.insert(np.zeros_like(ids), gaps + 1, kinds)
+        ids = np.insert(ids, gaps + 1, marker_id)
+        # Where each of the text's pieces went, and after them the closing special token.
+        places = np.flatnonzero(markers == 0)[1:]
+        first, end = overlapping(piece_chars, features.token_chars).T
+        token_ends = np.where(end > first, places[end - 1] + 1, places[first])
+        anchors = np.flatnonzero(markers)[openers] if self.markers else places[mention_pieces[:, 0]]
+
+        starts, piece_windows = _windows(len(ids), self.window)
+        index = starts[:, None] + np.arange(min(len(ids), self.window))
+        index[:, 0], index[:, -1] = 0, len(ids) - 1
+        token_pieces = np.stack([places[first], token_ends], 1)
+        return SplitDoc(ids[index], markers[index], starts, piece_windows, token_pieces, anchors)
+
+
+def _marker_places(mention_pieces: Ints, features: DocFeatures) -> tuple[Ints, Ints, Ints]:
+    """Markers in text order: the piece that each precedes, its kind, and each mention's opener."""
+    starts, ends = mention_pieces.T
+    types = features.entity_types[features.mention_entities]
+    gaps = np.concatenate([starts, ends])
+    opens = np.arange(len(gaps)) < len(starts)
+    # In one gap, markers close before they open, and nest by length.
+    order = np.lexsort((np.concatenate([starts - ends, ends - starts]), opens, gaps))
+    kinds = np.concatenate([2 * types, 2 * types + 1])
+    return gaps[order], kinds[order], order.argsort()[: len(starts)]
+
+
+def _windows(piece_count: int, window: int) -> tuple[Ints, Ints]:
+    """Evenly spread windows that overlap by at least a quarter, and each piece's most central."""
+    excess = max(0, piece_count - window)
+    count = 1 + math.ceil(excess / (window * 3 // 4))
+    starts = np.linspace(0, excess, count).round().astype(np.int64)
+    borders = (starts[:-1] + starts[1:] + window) // 2
+    return starts, np.searchsorted(borders, np.arange(piece_count), side="right")

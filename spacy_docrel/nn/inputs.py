@@ -1,0 +1,74 @@
+"""What passes between the stages of a network, for one document.
+
+Shapes name T tokens, S sentences, M mentions, E entities, P pairs, R labels, N wordpieces,
+W windows and H attention heads.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Groups(NamedTuple):
+    """Groups of rows of another tensor, padded on the right."""
+
+    index: Tensor  # (groups, longest)
+    mask: Tensor  # (groups, longest), False on padding
+
+    def mean(self, rows: Tensor) -> Tensor:
+        """(rows, d) to (groups, d). An empty group gives zeros."""
+        weights = self.mask / self.mask.sum(1, keepdim=True).clamp(min=1)
+        return (self.gather(rows) * weights[..., None]).sum(1)
+
+    def logsumexp(self, rows: Tensor) -> Tensor:
+        """(rows, d) to (groups, d). No group may be empty."""
+        return self.gather(rows).masked_fill(~self.mask[..., None], -torch.inf).logsumexp(1)
+
+    def gather(self, rows: Tensor) -> Tensor:
+        """(rows, d) to (groups, longest, d)."""
+        return rows.index_select(0, self.index.flatten()).unflatten(0, self.index.shape)
+
+
+@dataclass
+class Structure:
+    """A document's entities and sentences, and the pairs to score."""
+
+    token_types: Tensor  # (T,) the entity's type; 0 outside entities
+    token_entities: Tensor  # (T,) the entity's rank by first mention, from 1; 0 outside entities
+    sentences: Groups  # S groups of tokens
+    mentions: Groups  # M groups of tokens
+    entities: Groups  # E groups of mentions
+    entity_starts: Tensor  # (E,) the first token of the first mention
+    entity_sentences: Tensor  # (E, S) whether the sentence mentions the entity
+    pairs: Tensor  # (P, 2) head and tail
+
+
+@dataclass
+class Pieces:
+    """A document as a transformer reads it: N pieces, special tokens included, in W windows."""
+
+    ids: Tensor  # (W, length)
+    markers: Tensor  # (W, length) which marker a piece is; 0 for the others
+    slots: Tensor  # (N,) where each piece has most context, in the flattened windows
+    tokens: Groups  # T groups of pieces
+    anchors: Tensor  # (M,) each mention's opening marker, or else its first piece
+    entity_count: int
+    # For each window: its first piece, and the slots and entities of the anchors read from it.
+    window_anchors: list[tuple[int, Tensor, Tensor]]
+
+
+@dataclass
+class Encoded:
+    """An encoder's output. Only the component's own transformer fills more than `tokens`."""
+
+    tokens: Tensor  # (T, width)
+    mentions: Tensor | None = None  # (M, width) the state at each mention's anchor
+    pieces: Tensor | None = None  # (N, width)
+    attention: Tensor | None = None  # (E, H, N) from each entity's anchors, in the last layer
+
+
+class PairOutput(NamedTuple):
+    logits: Tensor  # (P, R)
+    evidence: Tensor  # (P, S) log weights of the sentences; (P, 0) if the model weighs none

@@ -1,0 +1,103 @@
+"""Small parts that several architectures use."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from .inputs import Encoded, Structure
+
+FEATURE_WIDTH = 20
+_FARTHEST_BUCKET = 9
+
+
+class BiLSTM(nn.Module):
+    """A bidirectional LSTM on which padding has no effect.
+
+    Each row is reversed within its own length for the backward pass. Packed sequences would do
+    the same, but lose the CPU's fused kernel.
+    """
+
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.ahead = nn.LSTM(input_width, width // 2, batch_first=True)
+        self.behind = nn.LSTM(input_width, width // 2, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """(rows, steps, input_width) and (rows, steps) to (rows, steps, width)."""
+        rows, steps = mask.shape
+        mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(steps, device=mask.device)) % steps
+        mirror = (mirror + steps * torch.arange(rows, device=mask.device)[:, None]).flatten()
+
+        def reverse(states: Tensor) -> Tensor:
+            return states.flatten(0, 1).index_select(0, mirror).view(rows, steps, -1)
+
+        return torch.cat([self.ahead(inputs)[0], reverse(self.behind(reverse(inputs))[0])], -1)
+
+    def over(self, sequences: Sequence[Tensor]) -> list[Tensor]:
+        """Run on sequences (steps, input_width) of any lengths, in one batch."""
+        padded = pad_sequence(list(sequences), batch_first=True)
+        ones = [torch.ones(len(s), dtype=torch.bool, device=s.device) for s in sequences]
+        states = self(padded, pad_sequence(ones, batch_first=True))
+        return [row[: len(sequence)] for row, sequence in zip(states, sequences, strict=True)]
+
+
+class AttentionPooling(nn.Module):
+    """Σ_t softmax_t(u · tanh(W h_t + b)) h_t."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.score = nn.Sequential(
+            nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1, bias=False)
+        )
+
+    def forward(self, states: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """(rows, steps, width) to the pooled (rows, width) and the log weights (rows, steps)."""
+        scores = self.score(states).squeeze(-1).float()
+        if mask is not None:
+            scores = scores.masked_fill(~mask, -torch.inf)
+        log_weights = scores.log_softmax(-1)
+        return (log_weights.exp().to(states.dtype)[..., None] * states).sum(1), log_weights
+
+
+class EntityFeatures(nn.Module):
+    """Each token's entity type and entity id, 2 * FEATURE_WIDTH wide."""
+
+    frequencies: Tensor
+
+    def __init__(self, type_count: int) -> None:
+        super().__init__()
+        self.types = nn.Embedding(type_count, FEATURE_WIDTH)
+        # A table of ids would end somewhere; waves of the id do not.
+        self.ids = nn.Linear(FEATURE_WIDTH, FEATURE_WIDTH, bias=False)
+        self.register_buffer("frequencies", 2 * 0.6 ** torch.arange(FEATURE_WIDTH // 2))
+        nn.init.normal_(self.types.weight, std=0.3)
+
+    def forward(self, structure: Structure) -> Tensor:
+        ranks = structure.token_entities[:, None]
+        angles = ranks * self.frequencies
+        waves = torch.cat([angles.sin(), angles.cos()], -1) * (ranks > 0)
+        return torch.cat([self.types(structure.token_types), self.ids(waves)], -1)
+
+
+class DistanceEmbedding(nn.Embedding):
+    """Embeds a signed distance δ by its bucket, sign(δ) · min(9, ⌊log2 |δ|⌋ + 1)."""
+
+    def __init__(self) -> None:
+        super().__init__(2 * _FARTHEST_BUCKET + 1, FEATURE_WIDTH)
+        nn.init.normal_(self.weight, std=0.3)
+
+    def forward(self, distances: Tensor) -> Tensor:
+        powers = 2 ** torch.arange(_FARTHEST_BUCKET, device=distances.device)
+        buckets = distances.sign() * torch.bucketize(distances.abs(), powers, right=True)
+        return super().forward(buckets + _FARTHEST_BUCKET)
+
+
+def localized_context(encoded: Encoded, heads: Tensor, tails: Tensor) -> Tensor:
+    """Pool the pieces that both entities attend to (Zhou et al., AAAI 2021). Gives (P, width)."""
+    assert encoded.attention is not None and encoded.pieces is not None
+    shared = encoded.attention.index_select(0, heads) * encoded.attention.index_select(0, tails)
+    weights = shared.sum(1).float()
+    # Entities that share no window share no pieces, and get zeros.
+    return (weights / weights.sum(1, keepdim=True).clamp(min=1e-12)) @ encoded.pieces

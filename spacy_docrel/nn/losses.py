@@ -1,0 +1,37 @@
+"""Losses, each from logits (P, R) and boolean labels (P, R) to one value a pair.
+
+With all of them a fact's score is the sigmoid of its logit.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+LabelLoss = Callable[[Tensor, Tensor], Tensor]
+
+
+def binary_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    losses = functional.binary_cross_entropy_with_logits(logits, labels.float(), reduction="none")
+    return losses.sum(1)
+
+
+def adaptive_threshold(logits: Tensor, labels: Tensor) -> Tensor:
+    """ATL (Zhou et al., AAAI 2021): gold labels rank above a threshold class, the others below.
+
+    A softmax ignores shifts, so that class's logit is fixed at 0 with no loss of power.
+    """
+    above = _with_threshold(logits.masked_fill(~labels, -torch.inf)).logsumexp(1, keepdim=True)
+    below = _with_threshold(logits.masked_fill(labels, -torch.inf)).logsumexp(1)
+    return ((above - logits) * labels).sum(1) + below
+
+
+def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:
+    """KL divergence from an even spread over the gold sentences (P, S). Zero where none is listed."""
+    target = evidence / evidence.sum(1, keepdim=True).clamp(min=1)
+    return functional.kl_div(log_weights, target, reduction="none").sum(1)
+
+
+def _with_threshold(logits: Tensor) -> Tensor:
+    return functional.pad(logits, (0, 1))

@@ -1,0 +1,46 @@
+"""An encoder and an architecture, joined."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from .encoders import Encoder
+from .inputs import PairOutput, Structure
+
+# Most pairs have no relation, so a label starts out improbable.
+_UNTRAINED_LOGIT = -4.0
+
+
+class Architecture(nn.Module):
+    """Made from (encoder, type_count, label_count). Maps structures and encodings to outputs."""
+
+    output: nn.Linear
+    """The last layer, with a row for each label."""
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, architecture: Architecture) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.architecture = architecture
+        nn.init.constant_(architecture.output.bias, _UNTRAINED_LOGIT)
+
+    def forward(self, structures: Sequence[Structure], inputs: Sequence[Any]) -> list[PairOutput]:
+        outputs = self.architecture(structures, self.encoder(inputs))
+        return [PairOutput(logits.float(), evidence.float()) for logits, evidence in outputs]
+
+    def set_dropout(self, rate: float) -> None:
+        """Set the architecture's dropout. A transformer keeps the rate it was pretrained with."""
+        for module in self.architecture.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = rate
+
+    @torch.no_grad()
+    def add_label(self) -> None:
+        """Add an output that predicts nothing yet, and leave the others as they are."""
+        layer = self.architecture.output
+        layer.weight = nn.Parameter(nn.functional.pad(layer.weight, (0, 0, 0, 1)))
+        layer.bias = nn.Parameter(nn.functional.pad(layer.bias, (0, 1), value=_UNTRAINED_LOGIT))
+        layer.out_features += 1
