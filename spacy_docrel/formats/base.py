@@ -1,6 +1,6 @@
 """What a format provides, and what its reader is given."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +33,7 @@ class Reading:
     mentions: MentionSource
     skip_invalid: bool
     report: ReadReport
+    gold: Sequence[Doc] | None
 
     @contextmanager
     def record(self, place: str) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Reading and writing Docs in any of the formats."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import spacy
@@ -9,12 +9,15 @@ from spacy.tokens import Doc
 
 from ..annotation import DEFAULT_EXTENSION, MentionSource
 from ..errors import DocRelError
-from . import docbin, docred, jsonl, text
+from . import docbin, docred, docred_results, jsonl, text
 from .base import Format, Reading, ReadReport
 from .files import STANDARD_STREAM, format_suffix, input_name, open_input, open_output
 
 # The first that recognises a file reads it, so jsonl, which takes any JSON, follows the others.
-FORMATS = {module.FORMAT.name: module.FORMAT for module in (docbin, docred, jsonl, text)}
+FORMATS = {
+    known.name: known
+    for known in (docbin.FORMAT, docred.FORMAT, docred_results.FORMAT, jsonl.FORMAT, text.FORMAT)
+}
 
 
 def read_docs(
@@ -26,19 +29,21 @@ def read_docs(
     mentions: MentionSource = MentionSource(),  # noqa: B008
     skip_invalid: bool = False,
     report: ReadReport | None = None,
+    gold: Sequence[Doc] | None = None,
 ) -> Iterator[Doc]:
     """The documents of a file, or of standard input for "-", gzipped or not.
 
     `nlp` gives the tokenizer and the vocab, by default English. Without `format`, the content
     decides, then the suffix, then `default_format`. `mentions` says where a .spacy file without
-    given entities has them. What is skipped or trimmed is counted in `report`.
+    given entities has them. What is skipped or trimmed is counted in `report`. `gold` holds
+    the documents that a file of predictions without texts refers to.
     """
     path = Path(path)
     with open_input(path) as stream:
         reader = _named(format) if format else _detect(path, stream.peek(), default_format)
         nlp = spacy.blank("en") if nlp is None else nlp
         yield from reader.read(
-            Reading(path, stream, nlp, mentions, skip_invalid, report or ReadReport())
+            Reading(path, stream, nlp, mentions, skip_invalid, report or ReadReport(), gold)
         )
 
 

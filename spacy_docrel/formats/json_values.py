@@ -42,16 +42,6 @@ def json_records(path: Path, stream: BinaryIO) -> Iterator[tuple[str, Callable[[
                     yield f"line {later_number}", partial(_parse_line, later_line)
 
 
-def read_json(path: Path, stream: BinaryIO) -> Any:
-    """A file's one value."""
-    with as_text(stream) as text:
-        try:
-            return json.load(text)
-        except json.JSONDecodeError as error:
-            with located(path, f"line {error.lineno}"):
-                raise _syntax_error(error) from error
-
-
 def dump_json(value: Any) -> bytes:
     # Half a surrogate pair has no UTF-8, and its backslash form is its JSON escape.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")

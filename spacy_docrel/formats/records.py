@@ -9,7 +9,15 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans
 
-from ..annotation import Entity, Offsets, Relation, set_doc_id, set_entities, set_relations
+from ..annotation import (
+    Entity,
+    Offsets,
+    Relation,
+    get_doc_id,
+    set_doc_id,
+    set_entities,
+    set_relations,
+)
 from ..errors import DocRelError
 from .base import Reading
 from .extras import Extras
@@ -64,6 +72,17 @@ def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
     extras.store(doc)
     reading.report.trimmed_spans += spans.trimmed
     return doc
+
+
+def unlabelled_copy(doc: Doc, entities: Sequence[Entity]) -> Doc:
+    """A new Doc with only the id, tokens and sentences of `doc`, and these of its entities."""
+    words, spaces = [token.text for token in doc], [bool(token.whitespace_) for token in doc]
+    copy, kept = Doc(doc.vocab, words=words, spaces=spaces), ["NORM", "SENT_START"]
+    copy.from_array(kept, doc.to_array(kept))
+    if (doc_id := get_doc_id(doc)) is not None:
+        set_doc_id(copy, doc_id)
+    set_entities(copy, entities)
+    return copy
 
 
 def give_entities(doc: Doc, entities: Sequence[Entity]) -> None:

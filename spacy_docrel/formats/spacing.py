@@ -14,7 +14,10 @@ _CLOSING = re.compile(r"[,.;:!?%‰…)\]}”»’]+|['’](s|m|d|ll|re|ve)|n['�
 _OPENING = re.compile(r"[(\[{“«‘„¿¡#~]|\([;:]|[A-Z]{0,2}[$£€¥₤₽₹]")
 _JOINING = re.compile(r"[-/—]|--|\.[-–—]|\s+")
 _DEGREE_UNITS = {"C", "F", "N", "E", "S", "W"}
-_NAME_PARTICLES = {"d", "l", "o", "dell", "all"}
+_NAME_PARTICLES = {"d", "l", "o", "dell"}
+_NO_OWNERS = {"as", "is", "was", "has", "his", "its", "this"}
+# Chinese and Japanese, which are written without spaces.
+_UNSPACED_PAIR = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 
 
 def restore_spacing(sentences: Sequence[Sequence[str]]) -> tuple[str, list[list[Offsets]]]:
@@ -24,13 +27,14 @@ def restore_spacing(sentences: Sequence[Sequence[str]]) -> tuple[str, list[list[
     sentence_starts = set(edges)
     text, places, is_held = "", [], True
     for index, (left, right) in enumerate(_grips(tokens, sentence_starts)):
-        # A closing mark may open a sentence, where the corpus cut too early.
-        is_joined = left or is_held
-        if index in sentence_starts and (left, right) == _BOTH and tokens[index].strip():
-            is_joined = is_held
-        text += "" if is_joined else " "
-        places.append((len(text), len(text) + len(tokens[index])))
-        text += tokens[index]
+        token = tokens[index]
+        # A dash that opens a sentence does not join it to the last.
+        if index in sentence_starts and right and token.strip():
+            left = False
+        if not (left or is_held or _UNSPACED_PAIR.match(text[-1:] + token[:1])):
+            text += " "
+        places.append((len(text), len(text) + len(token)))
+        text += token
         is_held = right
     return text, [places[start:end] for start, end in pairwise(edges)]
 
@@ -51,9 +55,10 @@ def _grips(tokens: Sequence[str], sentence_starts: set[int]) -> Iterator[_Grip]:
                 open_quotes.add(token)
                 yield _RIGHT
         elif token == "'":
+            is_possessive = before.endswith("s") and before not in _NO_OWNERS
             if before.lower() in _NAME_PARTICLES:
                 yield _BOTH
-            elif not before.endswith("s") and "'" in tokens[index + 1 : index + 30]:
+            elif not is_possessive and "'" in tokens[index + 1 : index + 30]:
                 open_quotes.add(token)
                 yield _RIGHT
             else:

@@ -31,9 +31,7 @@ class _Ruler:
     """Measures offsets in characters other than whitespace, so that spacing does not matter."""
 
     def __init__(self, doc: Doc) -> None:
-        text = doc.text
-        self.letters = "".join(text.split())
-        self._before = list(accumulate((not char.isspace() for char in text), initial=0))
+        self._before = list(accumulate((not char.isspace() for char in doc.text), initial=0))
 
     def measure(self, offsets: Offsets) -> Offsets:
         return self._before[offsets[0]], self._before[offsets[1]]
@@ -46,9 +44,10 @@ class MatchedDocument:
     """`gold` and `predicted` map each distinct fact to its evidence, and can be compared."""
 
     def __init__(self, gold: Annotation, predicted: Annotation, *, relaxed: bool) -> None:
-        gold_ruler = _Ruler(gold.doc)
-        predicted_ruler = gold_ruler if predicted.doc is gold.doc else _Ruler(predicted.doc)
-        _check_same_text(gold.doc, gold_ruler.letters, predicted_ruler.letters)
+        gold_ruler = predicted_ruler = _Ruler(gold.doc)
+        if predicted.doc is not gold.doc:
+            check_same_text(gold.doc, predicted.doc)
+            predicted_ruler = _Ruler(predicted.doc)
         self.has_sentences = gold.doc.has_annotation("SENT_START")
         self._sentence_starts = [
             gold_ruler.measure((sentence.start_char, sentence.end_char))[0]
@@ -125,7 +124,13 @@ def _match(
     return list(map(stand_in, predicted, predicted_mentions))
 
 
-def _check_same_text(doc: Doc, gold: str, predicted: str) -> None:
+def letters(doc: Doc) -> str:
+    """The text without whitespace: two documents are the same if this is."""
+    return "".join(doc.text.split())
+
+
+def check_same_text(doc: Doc, predicted_doc: Doc) -> None:
+    gold, predicted = letters(doc), letters(predicted_doc)
     if gold != predicted:
         start = next(i for i, (a, b) in enumerate(zip_longest(gold, predicted)) if a != b)
         around = slice(max(start - 10, 0), start + 20)

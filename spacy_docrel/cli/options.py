@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from ..formats import FORMATS
+
+Model = Annotated[
+    str | None,
+    typer.Option("--model", "-m", help="A trained pipeline: its folder or its package's name."),
+]
+Component = Annotated[
+    str | None, typer.Option(help="The relation component, if the pipeline has several.")
+]
+GpuId = Annotated[int, typer.Option("--gpu-id", "-g", help="The GPU to use; -1 is the CPU.")]
+InputFormat = Annotated[
+    str | None,
+    typer.Option("--from", help=f"{', '.join(FORMATS)}. By default the content or suffix decides."),
+]
+SkipInvalid = Annotated[
+    bool, typer.Option("--skip-invalid", help="Leave out bad records, and say which.")
+]
+Lang = Annotated[str, typer.Option(help="The language whose tokenizer splits the texts.")]
