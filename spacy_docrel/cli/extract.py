@@ -11,7 +11,14 @@ from spacy.tokens import Doc
 
 from ..annotation import get_doc_id, get_relations, set_relations
 from ..errors import DocRelError
-from ..formats import STANDARD_STREAM, ReadReport, formats_with_suffix, read_docs, write_docs
+from ..formats import (
+    STANDARD_STREAM,
+    ReadReport,
+    formats_with_suffix,
+    make_doc,
+    read_docs,
+    write_docs,
+)
 from . import options
 from .pipelines import load_model
 from .terminal import counted, note, note_reading, print_table, progress
@@ -60,7 +67,7 @@ def extract(
         )
         for path in paths
     )
-    docs = chain.from_iterable(files) if text is None else [loaded.nlp.make_doc(text)]
+    docs = chain.from_iterable(files) if text is None else [make_doc(loaded.nlp, text)]
     results = progress(loaded.pipe(map(_without_relations, docs)), "Extracting")
     if output is None and sys.stdout.isatty():
         _print_tables(results, extension)

@@ -64,7 +64,7 @@ def _explain(error: ValidationError) -> str:
     if fault["type"] == "missing":
         return f"{name} is missing."
     rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
-    return f"{name} is {fault['input']!r:.60}. {rule}."
+    return f"{name} is {fault['input']!r:.60}. {rule.removeprefix('Value error, ')}."
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
+from typing import cast
 
 import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans
+from thinc.types import Ints2d
 
 from ..annotation import (
     Entity,
@@ -21,7 +23,7 @@ from ..annotation import (
 from ..errors import DocRelError
 from .base import Reading
 from .extras import Extras
-from .schema import RECORD_VERSION, DocumentRecord, SpanRecord, check_index
+from .schema import DocumentRecord, SpanRecord, check_index
 
 MENTIONS_KEY = "mentions"
 """The span group that holds all mentions, overlapping ones too."""
@@ -31,11 +33,6 @@ _UNTYPED = "ENTITY"
 
 
 def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
-    if record.version > RECORD_VERSION:
-        raise DocRelError(
-            f"The record is in format version {record.version}, and this release reads up to "
-            f"{RECORD_VERSION}. Upgrade spacy-docrel."
-        )
     spans = _SpanChecker(record.text)
     sentences = spans.offsets("sentences", record.sentences or ())
     mentions = [
@@ -77,8 +74,9 @@ def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
 def unlabelled_copy(doc: Doc, entities: Sequence[Entity]) -> Doc:
     """A new Doc with only the id, tokens and sentences of `doc`, and these of its entities."""
     words, spaces = [token.text for token in doc], [bool(token.whitespace_) for token in doc]
-    copy, kept = Doc(doc.vocab, words=words, spaces=spaces), ["NORM", "SENT_START"]
-    copy.from_array(kept, doc.to_array(kept))
+    copy = Doc(doc.vocab, words=words, spaces=spaces)
+    for attr in ("NORM", "SENT_START"):
+        copy.from_array(attr, cast(Ints2d, doc.to_array(attr)))
     if (doc_id := get_doc_id(doc)) is not None:
         set_doc_id(copy, doc_id)
     set_entities(copy, entities)
@@ -136,22 +134,33 @@ class _SpanChecker:
         return span.end - len(found.lstrip()), span.start + len(found.rstrip())
 
 
-def _tokenize(nlp: Language, text: str, edges: set[int]) -> Doc:
-    """The tokenizer's tokens, split further so that none crosses one of the `edges`."""
+def make_doc(nlp: Language, text: str) -> Doc:
+    """`nlp.make_doc`, with a message for each text that it cannot take."""
     if len(text) > nlp.max_length:
         raise DocRelError(
             f"The text has {len(text):,} characters, and the pipeline takes {nlp.max_length:,}. "
             "Split it, or raise nlp.max_length."
         )
-    doc = nlp.make_doc(text)
+    try:
+        doc = nlp.make_doc(text)
+    except UnicodeEncodeError as error:
+        raise DocRelError(
+            f"The text is not valid UTF-8: it has {error.object[error.start]!r}, which is a stray "
+            "byte or half a surrogate pair."
+        ) from error
     if doc.text != text:
         raise DocRelError("The pipeline's tokenizer changes this text, so offsets would be wrong.")
-    if not edges:
-        return doc
+    return doc
+
+
+def _tokenize(nlp: Language, text: str, edges: set[int]) -> Doc:
+    """The tokenizer's tokens, split further so that none crosses one of the `edges`."""
+    doc = make_doc(nlp, text)
     inner = sorted(edges - {at for token in doc for at in (token.idx, token.idx + len(token))})
     if not inner:
         return doc
-    words, spaces, norms = [], [], {}
+    words: list[str] = []
+    spaces, norms = [], {}
     for token in doc:
         start, end = token.idx, token.idx + len(token)
         cuts = [at for at in inner if start < at < end]
@@ -179,4 +188,4 @@ def _set_sentences(doc: Doc, sentences: Sequence[Offsets]) -> None:
             has_words, is_closed = True, token.idx + len(token) in ends
     flags[0] = True
     # Token.is_sent_start scans the whole Doc on each assignment.
-    doc.from_array(["SENT_START"], numpy.where(flags, 1, -1).astype("uint64"))
+    doc.from_array("SENT_START", cast(Ints2d, numpy.where(flags, 1, -1).astype("uint64")))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ..errors import DocRelError
 
@@ -15,7 +15,8 @@ Name = Annotated[str, Field(min_length=1)]
 class Part(BaseModel):
     """Keeps fields that it does not know, and reads null in one that it knows as absent."""
 
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+    # A bound on strings makes pydantic refuse half a surrogate pair, which spaCy cannot hold.
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, str_min_length=0)
 
     @model_validator(mode="before")
     @classmethod
@@ -49,11 +50,17 @@ class RelationRecord(Part):
 class DocumentRecord(Part):
     version: int = RECORD_VERSION
     id: str | None = None
-    # The bound also makes pydantic refuse half a surrogate pair, which spaCy cannot hold.
-    text: Annotated[str, Field(min_length=0)]
+    text: str
     sentences: list[SpanRecord] | None = None
     entities: list[EntityRecord] | None = None
     relations: list[RelationRecord] | None = None
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        if version > RECORD_VERSION:
+            raise ValueError(f"This release reads up to {RECORD_VERSION}. Upgrade spacy-docrel")
+        return version
 
 
 def check_index(name: str, index: int, count: int, things: str) -> None:

@@ -1,0 +1,72 @@
+"""The readers and the scorer against published counts and the official scripts' figures."""
+
+import json
+import re
+
+import pytest
+
+DOCRED = "docred/train_annotated.json.gz"
+REDOCRED = "redocred/dev_revised.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        (DOCRED, "3,053 documents, 59,493 entities, .* and 38,180 relations"),
+        (REDOCRED, "500 documents, 9,684 entities, .* and 17,284 relations"),
+    ],
+)
+def test_nothing_is_lost_in_converting(docrel, corpora, name, counts):
+    assert re.search(counts, docrel("convert", corpora(name), "-o", "out.jsonl").out)
+
+
+def test_the_figures_of_the_official_redocred_script(scores, corpora, jsonl):
+    results = [
+        {
+            "title": document["title"],
+            "h_idx": label["h" if index % 5 else "t"],
+            "t_idx": label["t" if index % 5 else "h"],
+            "r": label["r"],
+            "evidence": [0],
+        }
+        for document in json.loads(corpora(REDOCRED).read_bytes())
+        for index, label in enumerate(document["labels"])
+        if index % 3
+    ]
+    predictions = jsonl("result.json", results)
+    found = scores(corpora(REDOCRED), "--predictions", predictions, "--train", corpora(DOCRED))
+    official = {
+        "p": 80.425,
+        "r": 52.748,
+        "f1": 63.711,
+        "ign_f1": 63.300,
+        "intra_f1": 63.907,
+        "inter_f1": 63.543,
+    }
+    assert {key: round(100 * found[key], 3) for key in official} == official
+    assert round(100 * found["evidence_f1"], 2) == 22.01
+    counts = found["counts"]
+    assert (counts["gold"], counts["predicted"], counts["documents_in_train"]) == (17284, 11336, 1)
+
+
+def semeval_records(path):
+    for line in path.read_text().splitlines():
+        number, answer = line.split()
+        label, _, direction = answer.partition("(")
+        head = int(direction.startswith("e2"))
+        yield {
+            "text": f"a b {number}",
+            "entities": [{"mentions": [{"start": at, "end": at + 1}]} for at in (0, 2)],
+            "relations": [{"head": head, "tail": 1 - head, "label": label}],
+        }
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 5])
+def test_the_figures_of_the_official_semeval_scorer(scores, corpora, jsonl, number):
+    folder = corpora("semeval/scorer_examples")
+    gold = jsonl("gold.jsonl", *semeval_records(folder / f"answer_key{number}.txt"))
+    answers = jsonl("answers.jsonl", *semeval_records(folder / f"proposed_answer{number}.txt"))
+    found = scores(gold, "--predictions", answers)
+    last_macro = (folder / f"result_scores{number}.txt").read_text().rpartition("MACRO")[2]
+    official = re.findall(r"([\d.]+)%", last_macro)[:3]
+    assert [f"{100 * found['semeval_' + key]:.2f}" for key in ("p", "r", "f1")] == official
