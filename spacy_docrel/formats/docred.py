@@ -15,14 +15,14 @@ from .base import Format, Reading
 from .contents import read_contents
 from .json_values import dump_json, has_key, json_records
 from .records import build_doc
-from .schema import DocumentRecord, Index, Name, Part, check_index
+from .schema import DocumentRecord, Index, Name, Part, Tag, check_index
 from .spacing import restore_spacing
 
 
 class _Mention(Part):
     sent_id: Index
     pos: tuple[Index, Index]
-    type: str = ""
+    type: Tag = ""
 
 
 class _Label(Part):

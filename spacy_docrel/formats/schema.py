@@ -1,15 +1,28 @@
 """A document as plain values with character offsets: our JSONL, and every reader's first step."""
 
+import unicodedata
+from functools import partial
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from ..errors import DocRelError
 
 RECORD_VERSION = 1
 
 Index = Annotated[int, Field(ge=0)]
-Name = Annotated[str, Field(min_length=1)]
+# Labels and ids that look alike must be alike, or a model learns two where there is one.
+_COMPOSED = AfterValidator(partial(unicodedata.normalize, "NFC"))
+Tag = Annotated[str, StringConstraints(strip_whitespace=True), _COMPOSED]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), _COMPOSED]
 
 
 class Part(BaseModel):
@@ -34,8 +47,8 @@ class SpanRecord(Part):
 
 class EntityRecord(Part):
     text: str = ""
-    label: str = ""
-    kb_id: str = ""
+    label: Tag = ""
+    kb_id: Tag = ""
     mentions: Annotated[list[SpanRecord], Field(min_length=1)]
 
 

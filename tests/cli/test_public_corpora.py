@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from spacy_docrel.formats import read_docs
+
 DOCRED = "docred/train_annotated.json.gz"
 REDOCRED = "redocred/dev_revised.json"
 
@@ -70,3 +72,8 @@ def test_the_figures_of_the_official_semeval_scorer(scores, corpora, jsonl, numb
     last_macro = (folder / f"result_scores{number}.txt").read_text().rpartition("MACRO")[2]
     official = re.findall(r"([\d.]+)%", last_macro)[:3]
     assert [f"{100 * found['semeval_' + key]:.2f}" for key in ("p", "r", "f1")] == official
+
+
+def test_the_docred_split_has_its_published_counts(corpora):
+    facts = [len(set(doc._.relations)) for doc in read_docs(corpora(DOCRED))]
+    assert (sum(facts[:2753]), sum(facts[-300:])) == (34346, 3834)

@@ -114,6 +114,16 @@ def test_outer_whitespace_is_trimmed_and_counted(tmp_path):
     assert report.trimmed_spans == 1
 
 
+def test_labels_that_look_alike_are_alike(tmp_path):
+    record = {
+        "text": "Ada",
+        "entities": [entity(span(0, 3), label=" PER ", kb_id=42)],
+        "relations": [{"head": 0, "tail": 0, "label": "ne\u0301e "}],
+    }
+    (fact,) = read(tmp_path, record)._.relations
+    assert (fact.head.label, fact.head.kb_id, fact.label) == ("PER", "42", "n\xe9e")
+
+
 def test_text_outside_the_sentences_is_a_sentence_of_its_own(tmp_path):
     doc = read(tmp_path, {"text": "Title One two. End", "sentences": [span(6, 14)]})
     assert [sentence.text for sentence in doc.sents] == ["Title", "One two.", "End"]
