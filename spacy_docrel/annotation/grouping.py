@@ -1,11 +1,13 @@
 """Finding a Doc's mentions and grouping them into entities."""
 
 import re
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import srsly
 from spacy.tokens import Doc
 
 from ..errors import DocRelError
@@ -16,6 +18,8 @@ COREF_PREFIX = "coref_clusters"
 
 # What linkers and corpora write for "not in the knowledge base".
 _NO_KB_ID = {"NIL", "-1", "-"}
+# Id, KB id, label, first and last token, first and last character.
+_SAVED_SPAN = struct.Struct(">QQQllll")
 
 
 class Mention(NamedTuple):
@@ -77,27 +81,43 @@ class MentionSource:
         return tuple(_entity(doc, mentions) for mentions in groups.members())
 
     def _mentions(self, doc: Doc) -> Iterator[Mention]:
-        # Only character offsets are read: a span group's token offsets go stale on retokenizing.
-        for span in doc.spans.get(self.spans_key, ()) if self.spans_key else doc.ents:
-            if span.start_char < span.end_char:
-                kb_id = "" if span.kb_id_ in _NO_KB_ID else span.kb_id_
-                yield Mention((span.start_char, span.end_char), span.label_, kb_id)
+        if self.spans_key:
+            found = _span_group(doc, self.spans_key)
+        else:
+            found = [Mention((e.start_char, e.end_char), e.label_, e.kb_id_) for e in doc.ents]
+        for mention in found:
+            yield mention._replace(kb_id="") if mention.kb_id in _NO_KB_ID else mention
 
     def _coreferent(self, doc: Doc, mentions: Sequence[Mention]) -> list[list[Mention]]:
         """The named mentions of each coreference cluster; pronouns and descriptions are not."""
         if not self.coref_prefix:
             return []
         pattern = re.compile(re.escape(self.coref_prefix) + r"_\d+")
-        clusters = [spans for key, spans in doc.spans.items() if pattern.fullmatch(key)]
+        clusters = [_span_group(doc, key) for key in doc.spans if pattern.fullmatch(key)]
         if not clusters:
             return []
         by_core = defaultdict(list)
         for mention in mentions:
             by_core[_core(doc, mention.offsets)].append(mention)
         return [
-            [m for span in spans for m in by_core[_core(doc, (span.start_char, span.end_char))]]
-            for spans in clusters
+            [m for span in spans for m in by_core[_core(doc, span.offsets)]] for spans in clusters
         ]
+
+
+def _span_group(doc: Doc, key: str) -> list[Mention]:
+    """A group's spans by character, read from its saved form.
+
+    After retokenizing, its token offsets are stale and iterating over it can raise an IndexError.
+    """
+    if key not in doc.spans:
+        return []
+    strings = doc.vocab.strings
+    spans = map(_SAVED_SPAN.unpack, srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"])
+    return [
+        Mention((start, end), strings[label], strings[kb_id])
+        for _, kb_id, label, _, _, start, end in spans
+        if start < end
+    ]
 
 
 def _core(doc: Doc, offsets: Offsets) -> Offsets:

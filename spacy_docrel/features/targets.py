@@ -30,6 +30,8 @@ def make_targets(features: DocFeatures, gold: Annotation, labels: Sequence[str])
         row = rows[numbers[fact.head], numbers[fact.tail]]
         if row >= 0 and fact.label in columns:
             targets.labels[row, columns[fact.label]] = True
-            for start, end in overlapping(features.sentence_chars, as_ranges(fact.evidence_offsets)):
+            for start, end in overlapping(
+                features.sentence_chars, as_ranges(fact.evidence_offsets)
+            ):
                 targets.evidence[row, start:end] = True
     return targets

@@ -15,14 +15,15 @@ from .shim import Precision
 @registry.architectures("docrel.HIN.v1")
 def build_hin(
     encoder: Model,
-    width: int = 256,
-    subspaces: int = 4,
+    width: int = 128,
+    subspaces: int = 2,
     translation: bool = True,
     bilinear: bool = True,
     sentence_inference: bool = True,
     hierarchical_aggregation: bool = True,
     mention_pooling: Literal["mean", "logsumexp"] = "logsumexp",
     entity_context: bool = True,
+    reasoning_layers: int = 2,
     precision: Precision = "auto",
 ) -> RelationModel:
     """The Hierarchical Inference Network. docs/models.md explains each setting."""
@@ -39,5 +40,6 @@ def build_hin(
         hierarchical_aggregation=hierarchical_aggregation,
         mention_pooling=mention_pooling,
         entity_context=entity_context,
+        reasoning_layers=reasoning_layers,
     )
     return wrap_architecture("docrel-hin", encoder, partial(HIN, settings=settings), precision)

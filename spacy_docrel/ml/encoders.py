@@ -26,7 +26,9 @@ def build_transformer_encoder(
 ) -> Model:
     """The component's own transformer, which `initialize` fetches by name or from a folder."""
     if window < LENGTH_STEP or window % LENGTH_STEP:
-        raise DocRelError(f"The encoder's window must be a multiple of {LENGTH_STEP}, not {window}.")
+        raise DocRelError(
+            f"The encoder's window must be a multiple of {LENGTH_STEP}, not {window}."
+        )
     return Model(
         "docrel-transformer",
         _split,

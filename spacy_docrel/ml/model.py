@@ -30,7 +30,7 @@ RelationModel = Model[list[DocFeatures], list[PairScores]]
 def wrap_architecture(
     name: str, encoder: Model, architecture: BuildArchitecture, precision: Precision
 ) -> RelationModel:
-    """Before `initialize`, which takes sample Docs, set the attrs `type_count` and `label_count`."""
+    """Set the attrs `type_count` and `label_count`, then `initialize` with sample Docs."""
     return Model(
         name,
         _forward,
@@ -90,7 +90,7 @@ def _forward(
             )
         if not model.layers[0].layers:
             return []
-        d_encoded = [model.ops.alloc2f(*vectors.shape) for vectors in encoded]
+        d_encoded: list[Any] = [model.ops.alloc2f(*vectors.shape) for vectors in encoded]
         pair_count = sum(len(features.pairs) for features in documents)
         for row, vectors in inputs.items():
             assert isinstance(vectors, torch.Tensor) and vectors.grad is not None

@@ -90,7 +90,10 @@ class NetworkShim(Shim):
         bfloat16 = self._precision == "bfloat16" or (
             self._precision == "auto" and has_bfloat16(device)
         )
-        with torch.set_grad_enabled(is_train), torch.autocast(device.type, torch.bfloat16, bfloat16):
+        with (
+            torch.set_grad_enabled(is_train),
+            torch.autocast(device.type, torch.bfloat16, bfloat16),
+        ):
             if is_train or device.type != "cpu":
                 return network(structures, inputs)
             # On a CPU padding costs more than batching saves, and alone a document always gets
@@ -104,7 +107,7 @@ class NetworkShim(Shim):
             for tensor, gradient in zip(output, output_gradients, strict=True)
             if tensor.requires_grad
         ]
-        torch.autograd.backward(*zip(*links, strict=True))
+        torch.autograd.backward([tensor for tensor, _ in links], [grad for _, grad in links])
         self._pending_pairs += sum(len(output.logits) for output in outputs)
 
     def finish_update(self, optimizer: Optimizer) -> None:

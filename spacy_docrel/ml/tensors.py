@@ -29,7 +29,9 @@ def to_pieces(split: SplitDoc, features: DocFeatures, device: torch.device) -> P
     for window, start in enumerate(split.window_starts.tolist()):
         here = windows[split.anchors] == window
         anchor_slots = _tensor(slots[split.anchors[here]], device)
-        window_anchors.append((start, anchor_slots, _tensor(features.mention_entities[here], device)))
+        window_anchors.append(
+            (start, anchor_slots, _tensor(features.mention_entities[here], device))
+        )
     return Pieces(
         ids=_tensor(split.ids, device),
         markers=_tensor(split.markers, device),

@@ -32,7 +32,7 @@ class VectorEncoder(Encoder):
         self.width = width
 
     def forward(self, documents: Sequence[Tensor]) -> list[Encoded]:
-        return [Encoded(vectors) for vectors in documents]
+        return [Encoded(_normalized(vectors)) for vectors in documents]
 
 
 class TransformerEncoder(Encoder):
@@ -53,6 +53,11 @@ class TransformerEncoder(Encoder):
         self.markers = nn.Embedding(2 * type_count, words.embedding_dim, padding_idx=0)
         nn.init.zeros_(self.markers.weight)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A spawned worker gets this module by pickle, and builds nothing.
+        _register_attention()
+        super().__setstate__(state)
+
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.transformer.parameters())
 
@@ -70,9 +75,15 @@ class TransformerEncoder(Encoder):
             attention_mask=stack([torch.ones_like(doc.ids) for doc in documents]),
             last_layer=last_layer,
         ).last_hidden_state
+        states = _normalized(states)
         counts = [len(pieces.ids) for pieces in documents]
         parts = (t.split(counts) for t in (states, last_layer["queries"], last_layer["keys"]))
         return [_read_windows(*document) for document in zip(documents, *parts, strict=True)]
+
+
+def _normalized(states: Tensor) -> Tensor:
+    """Encoders differ in scale, and MiniLM's is small enough for a head to learn to ignore it."""
+    return functional.layer_norm(states, states.shape[-1:])
 
 
 def _read_windows(pieces: Pieces, states: Tensor, queries: Tensor, keys: Tensor) -> Encoded:
@@ -104,26 +115,38 @@ def _attend(
     scaling: float | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    """Fused attention that leaves its queries and keys behind.
+    """Attention that leaves its queries and keys behind. It has no dropout, which is slow.
 
-    A few rows of weights are then cheap to compute, where asking for all of them is not. Attention
-    dropout is left out, since on a CPU it rules the fused kernel out.
+    A few rows of weights are then cheap to compute, where asking for all of them is not.
     """
     last_layer.update(queries=queries, keys=keys)
-    mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scaling)
+    if queries.is_cpu and queries.dtype == torch.bfloat16:
+        # Here two plain products take half the time of the fused kernel.
+        scores = (queries * (scaling or queries.shape[-1] ** -0.5)) @ keys.mT
+        if mask is not None:
+            scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
+        mixed = scores.softmax(-1) @ values
+    else:
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scaling)
     return mixed.transpose(1, 2), None
 
 
-def _build_transformer(config: dict[str, Any], name: str | None) -> Any:
-    # Imported here because every new spaCy Language imports this module.
-    from transformers import MODEL_MAPPING, AttentionInterface, AttentionMaskInterface, AutoConfig
-    from transformers.initialization import no_init_weights
+def _register_attention() -> None:
+    # Imported late because every new spaCy Language imports this module.
+    from transformers import AttentionInterface, AttentionMaskInterface
     from transformers.masking_utils import sdpa_mask
 
     AttentionInterface.register(_ATTENTION, _attend)
     AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
+
+
+def _build_transformer(config: dict[str, Any], name: str | None) -> Any:
+    from transformers import MODEL_MAPPING, AutoConfig
+    from transformers.initialization import no_init_weights
+
+    _register_attention()
     settings = AutoConfig.for_model(**{**config, "attn_implementation": _ATTENTION})
-    model_class = MODEL_MAPPING[type(settings)]
+    model_class: Any = MODEL_MAPPING[type(settings)]
     if not model_class.is_backend_compatible() or settings.is_encoder_decoder:
         raise DocRelError(
             f"A {settings.model_type!r} model cannot be the component's own encoder. Choose a "

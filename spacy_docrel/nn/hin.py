@@ -17,6 +17,7 @@ from .layers import (
     BiLSTM,
     DistanceEmbedding,
     EntityFeatures,
+    PairReasoning,
     localized_context,
 )
 from .network import Architecture
@@ -35,6 +36,7 @@ class HINSettings:
     hierarchical_aggregation: bool
     mention_pooling: Literal["mean", "logsumexp"]
     entity_context: bool
+    reasoning_layers: int
 
 
 class EntityInference(nn.Module):
@@ -52,11 +54,15 @@ class EntityInference(nn.Module):
             for _ in range(count)
         )
         self.bilinear = (
-            nn.Parameter(torch.randn(count, size, size, size) / size) if settings.bilinear else None
+            nn.Parameter(torch.randn(count, size, size, size) / size / 4)
+            if settings.bilinear
+            else None
         )
         self.distance = DistanceEmbedding()
         terms = 2 + settings.translation + settings.bilinear
-        self.combine = nn.Linear(terms * width + FEATURE_WIDTH + context_width, width)
+        self.combine = nn.Sequential(
+            nn.Linear(terms * width + FEATURE_WIDTH + context_width, width), nn.LayerNorm(width)
+        )
 
     def prepare(self, entities: Tensor) -> tuple[Tensor, Tensor | None]:
         """The work done once for a document: subspace vectors (E, d), bilinear terms (E * E, d)."""
@@ -123,6 +129,7 @@ class HIN(Architecture):
         if self.reads_anchors:
             self.anchors = nn.Linear(encoder.width, width)
         self.entity_inference = EntityInference(settings, encoder.width * self.reads_anchors)
+        self.reasoning = PairReasoning(width, settings.reasoning_layers)
         self.sentence_lstm = BiLSTM(input_width, width)
         self.word_pooling = AttentionPooling(width)
         if settings.sentence_inference:
@@ -170,11 +177,16 @@ class HIN(Architecture):
         entities = self.dropout(self._entities(structure, encoded, states))
         prepared = self.entity_inference.prepare(entities)
         sentences = self._sentences(structure, inputs)
-        logits, evidence = [], []
-        for chunk in structure.pairs.split(max(1, _CHUNK_CELLS // len(sentences))):
-            heads, tails = chunk.unbind(1)
+        size = max(1, _CHUNK_CELLS // len(sentences))
+        chunks = [chunk.unbind(1) for chunk in structure.pairs.split(size)]
+        vectors = []
+        for heads, tails in chunks:
             context = [localized_context(encoded, heads, tails)] if self.reads_anchors else []
-            pairs = self.entity_inference(prepared, heads, tails, structure.entity_starts, context)
+            starts = structure.entity_starts
+            vectors.append(self.entity_inference(prepared, heads, tails, starts, context))
+        reasoned = self.reasoning(torch.cat(vectors), structure).split(size)
+        logits, evidence = [], []
+        for (heads, tails), pairs in zip(chunks, reasoned, strict=True):
             presence = structure.entity_sentences[heads] + 2 * structure.entity_sentences[tails]
             document, log_weights = self._document_inference(sentences, pairs, presence)
             logits.append(self.output(self.dropout(torch.cat([pairs, document], -1))))

@@ -14,7 +14,7 @@ from torch import Tensor
 class Groups(NamedTuple):
     """Groups of rows of another tensor, padded on the right."""
 
-    index: Tensor  # (groups, longest)
+    members: Tensor  # (groups, longest)
     mask: Tensor  # (groups, longest), False on padding
 
     def mean(self, rows: Tensor) -> Tensor:
@@ -28,7 +28,7 @@ class Groups(NamedTuple):
 
     def gather(self, rows: Tensor) -> Tensor:
         """(rows, d) to (groups, longest, d)."""
-        return rows.index_select(0, self.index.flatten()).unflatten(0, self.index.shape)
+        return rows.index_select(0, self.members.flatten()).unflatten(0, self.members.shape)
 
 
 @dataclass

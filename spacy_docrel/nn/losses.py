@@ -28,7 +28,7 @@ def adaptive_threshold(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:
-    """KL divergence from an even spread over the gold sentences (P, S). Zero where none is listed."""
+    """KL divergence from an even spread over the gold sentences (P, S). Zero if none is listed."""
     target = evidence / evidence.sum(1, keepdim=True).clamp(min=1)
     return functional.kl_div(log_weights, target, reduction="none").sum(1)
 

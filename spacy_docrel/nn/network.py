@@ -1,5 +1,6 @@
 """An encoder and an architecture, joined."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,9 @@ from torch import nn
 from .encoders import Encoder
 from .inputs import PairOutput, Structure
 
-# Most pairs have no relation, so a label starts out improbable.
-_UNTRAINED_LOGIT = -4.0
+# The log odds that a pair has any relation. If a model starts far from them, its first steps all
+# push one way, and that flattens a pretrained encoder.
+_PRIOR_LOGIT = -3.5
 
 
 class Architecture(nn.Module):
@@ -25,7 +27,7 @@ class Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.architecture = architecture
-        nn.init.constant_(architecture.output.bias, _UNTRAINED_LOGIT)
+        nn.init.constant_(architecture.output.bias, _untrained_logit(architecture.output))
 
     def forward(self, structures: Sequence[Structure], inputs: Sequence[Any]) -> list[PairOutput]:
         outputs = self.architecture(structures, self.encoder(inputs))
@@ -42,5 +44,10 @@ class Network(nn.Module):
         """Add an output that predicts nothing yet, and leave the others as they are."""
         layer = self.architecture.output
         layer.weight = nn.Parameter(nn.functional.pad(layer.weight, (0, 0, 0, 1)))
-        layer.bias = nn.Parameter(nn.functional.pad(layer.bias, (0, 1), value=_UNTRAINED_LOGIT))
         layer.out_features += 1
+        bias = nn.functional.pad(layer.bias, (0, 1), value=_untrained_logit(layer))
+        layer.bias = nn.Parameter(bias)
+
+
+def _untrained_logit(output: nn.Linear) -> float:
+    return _PRIOR_LOGIT - math.log(output.out_features)

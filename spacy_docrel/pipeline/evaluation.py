@@ -24,7 +24,7 @@ SCORE_WEIGHTS: dict[str, float | None] = {
 }
 
 # Nearly all candidates score under this, and tuning need not hold them.
-_LOWEST_THRESHOLD = 0.01
+_LOWEST_THRESHOLD = 0.005
 
 
 def score_with_gold_entities(

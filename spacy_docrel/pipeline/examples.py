@@ -25,7 +25,9 @@ def read_example(example: Example, source: MentionSource, names: Mapping[str, st
     if reference.text == predicted.text:
         return Gold(gold, sentences)
     move = _aligner(reference.text, predicted.text)
-    return Gold(_moved(gold, predicted, move), [*map(move, sentences)] if has_sentences else sentences)
+    return Gold(
+        _moved(gold, predicted, move), [*map(move, sentences)] if has_sentences else sentences
+    )
 
 
 def _aligner(text: str, other: str) -> Callable[[Offsets], Offsets]:
@@ -41,14 +43,18 @@ def _aligner(text: str, other: str) -> Callable[[Offsets], Offsets]:
 
 def _moved(gold: Annotation, doc: Doc, move: Callable[[Offsets], Offsets]) -> Annotation:
     moved = {
-        entity: Entity.from_offsets(
-            doc, map(move, entity.offsets), label=entity.label, kb_id=entity.kb_id
+        entity: Entity.from_record(
+            doc,
+            entity | {"mentions": Entity.from_offsets(doc, map(move, entity.offsets))["mentions"]},
         )
         for entity in gold.entities
     }
     relations = tuple(
         Relation(
-            moved[fact.head], moved[fact.tail], fact.label, evidence=map(move, fact.evidence_offsets)
+            moved[fact.head],
+            moved[fact.tail],
+            fact.label,
+            evidence=map(move, fact.evidence_offsets),
         )
         for fact in gold.relations
     )

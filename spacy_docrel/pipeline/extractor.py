@@ -210,7 +210,8 @@ class RelationExtractor(TrainablePipe):
         self.cfg["entity_types"] = list(labels["entity_types"])
         self.model.attrs["type_count"] = _UNKNOWN_TYPE + 1 + len(self.cfg["entity_types"])
         docs = (example.predicted for example in get_examples() if len(example.predicted))
-        self.model.initialize(X=list(islice(docs, 10)))
+        sample: list[Any] = list(islice(docs, 10))
+        self.model.initialize(X=sample)
         if nlp is not None and not nlp.config["training"]["before_to_disk"]:
             nlp.config["training"]["before_to_disk"] = {"@callbacks": COMMIT_THRESHOLD}
 
@@ -306,4 +307,6 @@ def _inside_evaluate() -> bool:
 
     It runs the pipeline on bare text, and one without a `ner` must still be able to train.
     """
-    return any(frame.f_code is Language.evaluate.__code__ for frame, _ in traceback.walk_stack(None))
+    return any(
+        frame.f_code is Language.evaluate.__code__ for frame, _ in traceback.walk_stack(None)
+    )

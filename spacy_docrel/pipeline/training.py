@@ -33,7 +33,9 @@ def build_batch_by_length(
     return partial(_batch_by_length, size=int(size), buffer=int(buffer))
 
 
-def _batch_by_length(examples: Iterable[Example], size: int, buffer: int) -> Iterator[list[Example]]:
+def _batch_by_length(
+    examples: Iterable[Example], size: int, buffer: int
+) -> Iterator[list[Example]]:
     for pool in minibatch(examples, buffer):
         batches = list(minibatch(sorted(pool, key=len), size))
         random.shuffle(batches)

@@ -1,0 +1,1 @@
+"""The steps of project.yml, and the upkeep of configs/."""

@@ -1,0 +1,96 @@
+"""The `convert` and `train` steps of project.yml: `python -m scripts.project STEP ...`."""
+
+import math
+import shlex
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import spacy
+import typer
+from spacy.util import load_config
+
+from spacy_docrel import DocRelError
+from spacy_docrel.formats import read_docs, write_docs
+
+from .corpora import Download, find_corpus
+
+_EVALUATIONS = 4
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def convert(corpus: str, data: str = "", lang: str = "en") -> None:
+    """Write corpus/CORPUS/train.spacy and dev.spacy."""
+    _convert(corpus, _folder(data), lang)
+
+
+@app.command()
+def train(
+    corpus: str,
+    model: str,
+    data: str = "",
+    lang: str = "en",
+    encoder: str = "",
+    epochs: int = 0,
+    gpu: int = -1,
+    overrides: str = "",
+) -> None:
+    """Convert the corpus and train configs/MODEL.cfg."""
+    config = Path("configs", f"{model}.cfg")
+    if not config.exists():
+        names = sorted(path.stem for path in config.parent.glob("*.cfg"))
+        raise DocRelError(f"There is no {config}. Choose a model from {', '.join(names)}.")
+    known = find_corpus(corpus, _folder(data))
+    documents = _convert(corpus, _folder(data), lang)["train"]
+    batches = math.ceil(documents / load_config(config)["training"]["batcher"]["size"])
+    interval = math.ceil((epochs or known.epochs) * batches / _EVALUATIONS)
+    settings = {
+        "nlp.lang": lang,
+        "paths.train": Path("corpus", corpus, "train.spacy"),
+        "paths.dev": Path("corpus", corpus, "dev.spacy"),
+        "paths.encoder": encoder,
+        "paths.label_names": known.label_names and known.label_names.locate(_folder(data)),
+        "training.max_steps": interval * _EVALUATIONS,
+        "training.eval_frequency": interval,
+    }
+    options = [part for key, value in settings.items() if value for part in (f"--{key}", value)]
+    options += [f"--{setting}" for setting in shlex.split(overrides)]
+    # `spacy train` begins by deleting the models in its output folder.
+    output = Path("training", corpus, model)
+    draft = output.with_name(f"{model}.partial")
+    command = ["spacy", "train", config, "-o", draft, "--gpu-id", gpu, *options]
+    if status := subprocess.run([sys.executable, "-m", *map(str, command)]).returncode:
+        raise typer.Exit(status)
+    if output.exists():
+        shutil.rmtree(output)
+    draft.rename(output)
+    print(f"The trained pipeline is {output / 'model-best'}")
+
+
+def _folder(data: str) -> Path | None:
+    return Path(data).expanduser() if data else None
+
+
+def _convert(corpus: str, data: Path | None, lang: str) -> dict[str, int]:
+    """Returns each split's number of documents."""
+    nlp = spacy.blank(lang)
+    read = cache(lambda path: list(read_docs(path, nlp)))
+    sizes = {}
+    for name, split in find_corpus(corpus, data).splits.items():
+        source = split.source.locate(data) if isinstance(split.source, Download) else split.source
+        docs, path = read(source)[split.documents], Path("corpus", corpus, f"{name}.spacy")
+        write_docs(docs, path)
+        sizes[name] = len(docs)
+        print(f"Wrote {len(docs):,} documents to {path}", flush=True)
+    return sizes
+
+
+if __name__ == "__main__":
+    try:
+        app()
+    except (DocRelError, OSError) as error:
+        sys.exit(f"Error: {error}")

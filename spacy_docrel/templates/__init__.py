@@ -1,0 +1,32 @@
+"""Complete training configs, each merged from a base, a kind of encoder and a model."""
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from spacy.util import CONFIG_SECTION_ORDER, load_config, load_model_from_config
+from thinc.api import Config
+
+_FOLDER = Path(__file__).parent
+
+
+def config_text(model: str, encoder: str = "transformer") -> str:
+    """The config for these two templates, with every default written out."""
+    names = ("base", f"encoders/{encoder}", f"models/{model}")
+    merged = reduce(_merge, (dict(load_config(_FOLDER / f"{name}.cfg")) for name in names))
+    filled = load_model_from_config(Config(merged, is_interpolated=False), auto_fill=True).config
+    sections = filled.to_str(interpolate=False).split("\n\n")
+    return "\n\n".join(sorted(sections, key=_place)) + "\n"
+
+
+def _merge(base: Any, update: Any) -> Any:
+    # Config.merge would drop the encoder's section under a model that names its architecture.
+    if not (isinstance(base, dict) and isinstance(update, dict)):
+        return update
+    return base | {key: _merge(base.get(key), value) for key, value in update.items()}
+
+
+def _place(section: str) -> tuple[int, list[str]]:
+    """Each section after its parent. Config writes them level by level."""
+    top, *path = section.partition("\n")[0].strip("[]").split(".")
+    return CONFIG_SECTION_ORDER.index(top), path

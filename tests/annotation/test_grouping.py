@@ -1,0 +1,51 @@
+import spacy
+from spacy.tokens import Span
+
+from spacy_docrel.annotation import MentionSource
+
+nlp = spacy.blank("en")
+
+
+def groups(doc, **settings):
+    return [entity.names for entity in MentionSource(**settings).entities(doc)]
+
+
+def with_mentions(*mentions):
+    """A Doc that lists (text, type) or (text, type, KB id) mentions."""
+    doc, spans, start = nlp(" ; ".join(mention[0] for mention in mentions)), [], 0
+    for text, *labels in mentions:
+        spans.append(doc.char_span(start, start + len(text), *labels))
+        start += len(text) + 3
+    doc.ents = spans
+    return doc
+
+
+def test_equal_names_of_one_type_are_one_entity():
+    doc = with_mentions(("Tarn", "PER"), ("Tarn", "LOC"), ("TARN", "PER"))
+    assert groups(doc) == [("Tarn", "TARN"), ("Tarn",)]
+
+
+def test_kb_ids_join_other_names_and_part_equal_ones():
+    doc = with_mentions(("Tarn", "LOC", "Q1"), ("Tarn", "LOC", "Q2"), ("Old Town", "LOC", "Q1"))
+    assert groups(doc) == [("Tarn", "Old Town"), ("Tarn",)]
+
+
+def test_the_id_for_no_id_joins_nothing():
+    doc = with_mentions(("Ada", "PER", "NIL"), ("Bo", "PER", "NIL"))
+    assert groups(doc) == [("Ada",), ("Bo",)]
+
+
+def test_coreference_joins_named_mentions_only():
+    doc = nlp("Norvex grew. It hired. The Firm's staff left.")
+    doc.ents = [Span(doc, 0, 1, "ORG"), Span(doc, 7, 8, "ORG")]
+    doc.spans["coref_clusters_1"] = [doc[0:1], doc[3:4], doc[6:9]]
+    assert groups(doc) == [("Norvex", "Firm")]
+    assert groups(doc, coref_prefix="other") == [("Norvex",), ("Firm",)]
+
+
+def test_a_span_group_may_nest_and_outlives_retokenizing():
+    doc = nlp("Near it is Tarn University.")
+    doc.spans["sc"] = [Span(doc, 3, 5, "ORG"), Span(doc, 3, 4, "LOC")]
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[0:3])
+    assert groups(doc, spans_key="sc") == [("Tarn",), ("Tarn University",)]

@@ -1,0 +1,60 @@
+import pytest
+import spacy
+import torch
+from hypothesis import settings
+from support import FACTORIES, make_nlp, sample_examples, save_tiny_transformer, train
+from thinc.api import fix_random_seed
+from thinc.compat import has_cupy_gpu
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+_NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    fix_random_seed(0)
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=_NO_GPU)])
+def device(request):
+    """A torch device."""
+    return torch.device(request.param)
+
+
+@pytest.fixture
+def spacy_device(device):
+    """The same, made spaCy's, as `--gpu-id 0` does."""
+    if device.type == "cuda":
+        if not has_cupy_gpu:
+            pytest.skip("spaCy needs CuPy for a GPU")
+        spacy.require_gpu()
+    yield device
+    spacy.require_cpu()
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    return save_tiny_transformer("bert", tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory):
+    return save_tiny_transformer("roberta", tmp_path_factory.mktemp("roberta"))
+
+
+@pytest.fixture(scope="session", params=FACTORIES)
+def trained_path(request, tiny_bert, tmp_path_factory):
+    """A saved pipeline that knows the first dozen sample documents by heart."""
+    fix_random_seed(0)
+    nlp = make_nlp(request.param, tiny_bert)
+    train(nlp, sample_examples(nlp)[:12], epochs=40)
+    path = tmp_path_factory.mktemp("trained")
+    nlp.to_disk(path)
+    return path
+
+
+@pytest.fixture
+def trained(trained_path):
+    return spacy.load(trained_path)

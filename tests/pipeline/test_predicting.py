@@ -1,0 +1,178 @@
+import json
+import multiprocessing
+import pickle
+import subprocess
+import sys
+
+import pytest
+import spacy
+from spacy.tokens import Doc, Span
+from support import entity, sample_examples, sample_records, scores, triples
+
+from spacy_docrel import DocRelError, get_entities, get_relations, has_relations, set_entities
+
+TEXTS = [record["text"] for record in sample_records()[:12]]
+NOTHING_TO_RELATE = ["", " \n", "It rained.", sample_records()[0]["entities"][0]["text"]]
+
+
+def test_a_dozen_documents_are_learned_by_heart(trained):
+    assert trained.evaluate(sample_examples(trained)[:12])["rel_f"] > 0.9
+
+
+def test_raw_text_gives_scored_facts_with_sentences_as_evidence(trained):
+    doc = trained(TEXTS[0])
+    assert doc._.relations
+    for fact in doc._.relations:
+        assert 0.5 <= fact.score <= 1
+        assert {span.text for span in fact.evidence} <= {sentence.text for sentence in doc.sents}
+
+
+def test_predict_changes_nothing_and_set_annotations_writes(trained):
+    component, doc = trained.get_pipe("docrel"), trained(TEXTS[0], disable=["docrel"])
+    found = component.predict([doc])
+    assert not doc.user_data
+    component.set_annotations([doc], found)
+    assert doc._.relations == trained(TEXTS[0])._.relations
+
+
+def test_documents_with_nothing_to_relate_give_an_empty_result(trained, capsys):
+    docs = [*map(trained, NOTHING_TO_RELATE), *trained.pipe(NOTHING_TO_RELATE)]
+    assert all(has_relations(doc) and doc._.relations == () for doc in docs)
+    assert capsys.readouterr().out == ""
+
+
+def test_a_second_run_replaces_the_first(trained):
+    component, doc = trained.get_pipe("docrel"), trained(TEXTS[0])
+    first = doc._.relations
+    assert component(doc)._.relations == first
+    doc.ents = []
+    assert component(doc)._.relations == ()
+
+
+def test_a_document_does_not_depend_on_its_batch(trained):
+    batch = list(trained.pipe([" ".join(TEXTS[:5]), "", *TEXTS]))
+    assert [doc._.relations for doc in batch[2:]] == [trained(text)._.relations for text in TEXTS]
+
+
+def test_a_threshold_given_to_load_keeps_a_subset(trained, trained_path):
+    everything = scores(trained(TEXTS[0]))
+    cut = sorted(everything.values())[len(everything) // 2]
+    strict = spacy.load(trained_path, config={"components.docrel.threshold": cut})
+    assert scores(strict(TEXTS[0])) == {fact: s for fact, s in everything.items() if s >= cut}
+    with pytest.raises(DocRelError, match="from 0 to 1"):
+        strict.get_pipe("docrel").threshold = 50
+
+
+def test_a_new_label_leaves_the_others_scores(trained, tmp_path):
+    before = scores(trained(TEXTS[0]))
+    component = trained.get_pipe("docrel")
+    assert (component.add_label("owns"), component.add_label("owns")) == (1, 0)
+    trained.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    assert loaded.get_pipe("docrel").labels[-1] == "owns"
+    assert scores(loaded(TEXTS[0])) == pytest.approx(before)
+
+
+def test_bytes_and_pickles_keep_the_model(trained):
+    rebuilt = spacy.util.load_model_from_config(trained.config).from_bytes(trained.to_bytes())
+    unpickled = pickle.loads(pickle.dumps(trained.get_pipe("docrel")))
+    expected = trained(TEXTS[0])._.relations
+    assert rebuilt(TEXTS[0])._.relations == expected
+    assert unpickled(trained(TEXTS[0], disable=["docrel"]))._.relations == expected
+
+
+def test_the_component_can_be_sourced(trained):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("docrel", source=trained)
+    prepared = Doc(nlp.vocab).from_bytes(trained(TEXTS[0], disable=["docrel"]).to_bytes())
+    assert nlp(prepared)._.relations == trained(TEXTS[0])._.relations
+
+
+WORKERS = """
+import json, multiprocessing, sys, spacy, torch
+path, method, *texts = sys.argv[1:]
+multiprocessing.set_start_method(method)
+torch.set_num_threads(2)
+nlp = spacy.load(path)
+nlp(" ".join(texts))
+docs = nlp.pipe(texts, n_process=2, batch_size=1)
+print(json.dumps([[(r.head.text, r.label, r.tail.text) for r in d._.relations] for d in docs]))
+"""
+
+
+@pytest.mark.parametrize(
+    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
+def test_worker_processes_give_the_same_facts(trained, trained_path, method):
+    command = [sys.executable, "-c", WORKERS, trained_path, method, *TEXTS[:4]]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=200).stdout
+    found = [list(map(tuple, facts)) for facts in json.loads(output)]
+    assert found == [triples(trained(text)) for text in TEXTS[:4]]
+
+
+@pytest.mark.parametrize(
+    ("missing", "fix"), [("entity_ruler", "Add a 'ner'"), ("sentencizer", "Add a 'sentencizer'")]
+)
+def test_a_missing_component_is_named(trained, missing, fix):
+    trained.remove_pipe(missing)
+    with pytest.raises(DocRelError, match=fix):
+        trained(TEXTS[0])
+    with pytest.raises(DocRelError, match=fix):
+        list(trained.pipe(TEXTS))
+
+
+def test_an_untrained_component_says_so():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("relation_extractor")
+    doc = nlp.make_doc("Ada met Bo.")
+    doc.ents = [Span(doc, 0, 1, "PER"), Span(doc, 2, 3, "PER")]
+    with pytest.raises(DocRelError, match="no weights yet"):
+        nlp(doc)
+
+
+def test_mentions_can_come_from_a_span_group(trained, trained_path):
+    nlp = spacy.load(trained_path, config={"components.docrel.spans_key": "sc"})
+    doc = trained(TEXTS[0], disable=["docrel"])
+    with pytest.raises(DocRelError, match=r"doc.spans\['sc'\]"):
+        nlp.get_pipe("docrel")(doc)
+    doc.spans["sc"], doc.ents = list(doc.ents), []
+    assert nlp.get_pipe("docrel")(doc)._.relations == trained(TEXTS[0])._.relations
+
+
+def test_given_entities_are_kept_in_order_even_inside_tokens(trained):
+    text = "🙂 Zoë  (NorvexOwned)\r\nsaid [SEP] to Tarn University."
+    doc = trained.make_doc(text)
+    names = ["Tarn University", "Zoë", "Norvex", "Tarn"]
+    set_entities(doc, [entity(doc, name, label="ORG") for name in names])
+    trained.get_pipe("docrel").threshold = 0
+    doc = trained(doc)
+    assert [text[slice(*found.offsets[0])] for found in get_entities(doc)] == names
+    assert len({(fact.head, fact.tail) for fact in doc._.relations}) == 4 * 3
+
+
+def test_an_unknown_entity_type_is_reported_once(trained):
+    doc = trained(TEXTS[0])
+    doc.ents = [Span(doc, ent.start, ent.end, "ALIEN") for ent in doc.ents]
+    with pytest.warns(UserWarning, match="ALIEN") as caught:
+        list(trained.get_pipe("docrel").pipe([doc, doc.copy()]))
+    assert len(caught) == 1
+
+
+def test_a_taken_extension_is_left_alone(trained, trained_path):
+    Doc.set_extension("taken", default="theirs")
+    try:
+        nlp = spacy.load(trained_path, config={"components.docrel.extension": "taken"})
+        with pytest.raises(DocRelError, match="Another package"):
+            nlp(TEXTS[0])
+    finally:
+        Doc.remove_extension("taken")
+    doc = nlp(TEXTS[0])
+    assert doc._.taken == get_relations(doc, "taken") == trained(TEXTS[0])._.relations
+    assert doc._.relations == ()
+
+
+def test_a_document_past_the_limit_is_refused(trained_path):
+    nlp = spacy.load(trained_path, config={"components.docrel.max_pair_sentences": 10})
+    with pytest.raises(DocRelError, match="max_pair_sentences is 10"):
+        nlp(TEXTS[0])
