@@ -47,6 +47,23 @@ class Reading:
             self.report.skipped.append(str(error))
 
 
+class LineError(DocRelError):
+    """A fault in one line of a record that has several. It is reported at that line."""
+
+    def __init__(self, number: int, cause: str) -> None:
+        super().__init__(cause)
+        self.number = number
+
+
+@contextmanager
+def at_line(number: int) -> Iterator[None]:
+    """Report a fault in this block at this line, and not at the start of its record."""
+    try:
+        yield
+    except DocRelError as error:
+        raise LineError(number, str(error)) from error
+
+
 @contextmanager
 def located(path: Path, place: str) -> Iterator[None]:
     """Put the file and the place before the message of a fault in this block."""
@@ -54,6 +71,8 @@ def located(path: Path, place: str) -> Iterator[None]:
         yield
     except (DocRelError, ValidationError) as error:
         cause = _explain(error) if isinstance(error, ValidationError) else error
+        if isinstance(error, LineError):
+            place = f"line {error.number}"
         raise DocRelError(f"{input_name(path)}, {place}: {cause}") from error
 
 

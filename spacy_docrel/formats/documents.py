@@ -9,14 +9,23 @@ from spacy.tokens import Doc
 
 from ..annotation import DEFAULT_EXTENSION, MentionSource
 from ..errors import DocRelError
-from . import docbin, docred, docred_results, jsonl, text
+from . import docbin, docred, docred_results, jsonl, pubtator, semeval, text
 from .base import Format, Reading, ReadReport
 from .files import STANDARD_STREAM, format_suffix, input_name, open_input, open_output
 
-# The first that recognises a file reads it, so jsonl, which takes any JSON, follows the others.
+# The first that recognises a file reads it, so jsonl, which takes any JSON, follows the other
+# JSON formats. It precedes those made of lines, whose lines a JSON string may quote.
 FORMATS = {
     known.name: known
-    for known in (docbin.FORMAT, docred.FORMAT, docred_results.FORMAT, jsonl.FORMAT, text.FORMAT)
+    for known in (
+        docbin.FORMAT,
+        docred.FORMAT,
+        docred_results.FORMAT,
+        jsonl.FORMAT,
+        pubtator.FORMAT,
+        semeval.FORMAT,
+        text.FORMAT,
+    )
 }
 
 

@@ -122,16 +122,22 @@ class _SpanChecker:
         return [self._trim(f"{name}[{index}]", span) for index, span in enumerate(spans)]
 
     def _trim(self, name: str, span: SpanRecord) -> Offsets:
-        found = self.text[span.start : span.end]
-        where = f"{name} runs from character {span.start} to {span.end}"
-        if span.end > len(self.text):
-            raise DocRelError(f"{where}, but the text ends at {len(self.text)}.")
-        if not found.strip():
-            raise DocRelError(f"{where}, which is empty or only whitespace.")
-        if span.text is not None and span.text.strip() != found.strip():
-            raise DocRelError(f"{where}, which is {found!r}, but its text is {span.text!r}.")
+        found = check_span(name, span, self.text)
         self.trimmed += found != found.strip()
         return span.end - len(found.lstrip()), span.start + len(found.rstrip())
+
+
+def check_span(name: str, span: SpanRecord, text: str) -> str:
+    """The characters of `text` that the span covers, if it fits them."""
+    found = text[span.start : span.end]
+    where = f"{name} runs from character {span.start} to {span.end}"
+    if span.end > len(text):
+        raise DocRelError(f"{where}, but the text ends at {len(text)}.")
+    if not found.strip():
+        raise DocRelError(f"{where}, which is empty or only whitespace.")
+    if span.text is not None and span.text.strip() != found.strip():
+        raise DocRelError(f"{where}, which is {found!r}, but its text is {span.text!r}.")
+    return found
 
 
 def make_doc(nlp: Language, text: str) -> Doc:
