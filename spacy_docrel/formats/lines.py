@@ -29,9 +29,10 @@ def line_records(
     record: list[Line] = []
     with as_text(stream) as text:
         for number, content in enumerate(text, 1):
-            if not content.strip():
+            # Files joined by `cat` have a byte order mark at each seam.
+            line = Line(number, content.removeprefix("\ufeff").removesuffix("\n"))
+            if not line.text.strip():
                 continue
-            line = Line(number, content.removesuffix("\n"))
             if record and starts_record(line, record):
                 yield record
                 record = []

@@ -53,6 +53,8 @@ def _starts_record(line: Line, record: list[Line]) -> bool:
     passage = _PASSAGE.match(line.text)
     if passage and passage["kind"].lower() == "t":
         return True
+    if passage and len(record) == 1:
+        return False
     is_apart = bool(passage) or line.number > record[-1].number + 1
     return is_apart and _doc_id(line) != _doc_id(record[0])
 
@@ -79,16 +81,17 @@ def _to_record(lines: Sequence[Line]) -> DocumentRecord:
     doc_id = _doc_id(lines[0])
     text, annotations = _split_text(lines)
     mentions, facts = [], []
+    for line in lines:
+        has_id = "\t" in line.text or _PASSAGE.match(line.text)
+        if has_id and _doc_id(line) != doc_id:
+            cause = f"This line has the id {_doc_id(line)!r}, but is in the document {doc_id!r}."
+            raise LineError(line.number, cause)
     for line in annotations:
-        with at_line(line.number):
-            if _is_fact(line):
-                facts.append(line)
-            else:
-                mentions.append(_mention(line, text))
-            if _doc_id(line) != doc_id:
-                raise DocRelError(
-                    f"This line has the id {_doc_id(line)!r}, but is in the document {doc_id!r}."
-                )
+        if _is_fact(line):
+            facts.append(line)
+        else:
+            with at_line(line.number):
+                mentions.append(_mention(line, text, title=lines[0]))
     entities = _entities(mentions, {kb_id for line in facts for kb_id in _columns(line)[2:4]})
     rows = {entity.kb_id: row for row, entity in enumerate(entities) if entity.kb_id}
     relations = [_relation(line, rows) for line in facts]
@@ -107,7 +110,7 @@ def _split_text(lines: Sequence[Line]) -> tuple[str, Sequence[Line]]:
     return text, lines[2 if abstract else 1 :]
 
 
-def _mention(line: Line, text: str) -> _Mention:
+def _mention(line: Line, text: str, title: Line) -> _Mention:
     columns = _columns(line)
     if _PASSAGE.match(line.text):
         raise DocRelError("A document has one abstract, which must come right after its title.")
@@ -122,7 +125,12 @@ def _mention(line: Line, text: str) -> _Mention:
     extra = {"parts": parts} if parts else {}
     span = SpanRecord(start=int(start), end=int(end), text=name, **extra)
     # build_doc checks it too, but cannot name the line.
-    check_span("The mention", span, text)
+    try:
+        check_span("The mention", span, text)
+    except DocRelError as error:
+        if title.text[-1].isspace():
+            raise DocRelError(f"{error} The title ends in a space, which offsets count.") from error
+        raise
     return _Mention(span, label, id_column)
 
 
@@ -136,7 +144,8 @@ def _entities(mentions: Sequence[_Mention], arguments: set[str]) -> list[EntityR
             # BioRED has facts about a whole composite. Parts that nothing else names would be
             # its twins without the fact.
             ids = [mention.id_column, *(part for part in ids if part in named)]
-        for key in ids or [index]:
+        keys: Sequence[str | int] = ids or (index,)
+        for key in keys:
             groups[key].append(mention)
     return [
         EntityRecord(

@@ -9,6 +9,7 @@ from spacy_docrel.formats import read_docs
 
 DOCRED = "docred/train_annotated.json.gz"
 REDOCRED = "redocred/dev_revised.json"
+SEMEVAL = "semeval/TRAIN_FILE.TXT"
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,13 @@ REDOCRED = "redocred/dev_revised.json"
     [
         (DOCRED, "3,053 documents, 59,493 entities, .* and 38,180 relations"),
         (REDOCRED, "500 documents, 9,684 entities, .* and 17,284 relations"),
+        ("cdr/CDR_TrainingSet.PubTator.txt.gz", "500 documents, .* and 1,038 relations"),
+        ("cdr/CDR_DevelopmentSet.PubTator.txt.gz", "500 documents, .* and 1,012 relations"),
+        ("cdr/CDR_TestSet.PubTator.txt.gz", "500 documents, .* and 1,066 relations"),
+        ("biored/Train.PubTator", "400 documents, .* and 4,178 relations"),
+        ("biored/Dev.PubTator", " 100 documents, .* and 1,162 relations"),
+        (SEMEVAL, "8,000 documents, 16,000 entities, .* and 6,590 relations"),
+        ("semeval/TEST_FILE_FULL.TXT", "2,717 documents, 5,434 entities, .* and 2,263 relations"),
     ],
 )
 def test_nothing_is_lost_in_converting(docrel, corpora, name, counts):
@@ -51,23 +59,20 @@ def test_the_figures_of_the_official_redocred_script(scores, corpora, jsonl):
     assert (counts["gold"], counts["predicted"], counts["documents_in_train"]) == (17284, 11336, 1)
 
 
-def semeval_records(path):
-    for line in path.read_text().splitlines():
-        number, answer = line.split()
-        label, _, direction = answer.partition("(")
-        head = int(direction.startswith("e2"))
-        yield {
-            "text": f"a b {number}",
-            "entities": [{"mentions": [{"start": at, "end": at + 1}]} for at in (0, 2)],
-            "relations": [{"head": head, "tail": 1 - head, "label": label}],
-        }
+def with_sentences(answers, sentences, folder):
+    """One of the scorer's files of numbers and labels, in the corpus's format."""
+    rows = map(str.split, answers.read_text().splitlines())
+    path = folder / answers.name
+    path.write_text("".join(f"{key}\t{sentences[key]}\n{label}\n\n" for key, label in rows))
+    return path
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 5])
-def test_the_figures_of_the_official_semeval_scorer(scores, corpora, jsonl, number):
+def test_the_figures_of_the_official_semeval_scorer(scores, corpora, tmp_path, number):
     folder = corpora("semeval/scorer_examples")
-    gold = jsonl("gold.jsonl", *semeval_records(folder / f"answer_key{number}.txt"))
-    answers = jsonl("answers.jsonl", *semeval_records(folder / f"proposed_answer{number}.txt"))
+    sentences = dict(re.findall(r"^(\d+)\t(.*)", corpora(SEMEVAL).read_text(), re.MULTILINE))
+    gold = with_sentences(folder / f"answer_key{number}.txt", sentences, tmp_path)
+    answers = with_sentences(folder / f"proposed_answer{number}.txt", sentences, tmp_path)
     found = scores(gold, "--predictions", answers)
     last_macro = (folder / f"result_scores{number}.txt").read_text().rpartition("MACRO")[2]
     official = re.findall(r"([\d.]+)%", last_macro)[:3]
