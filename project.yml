@@ -6,12 +6,15 @@ description: >-
 vars:
   # A file in configs/, without its suffix.
   model: "hin"
-  # sample, docred, redocred, docred-official, redocred-official, or a name for your own.
+  # sample, docred, redocred, docred-official, redocred-official, cdr, semeval, or a name for
+  # your own.
   corpus: "sample"
   # A folder with the corpus's files. Without one, they are downloaded.
   data: ""
   # A Hugging Face model's name or folder. Without one, the config's.
   encoder: ""
+  # For LSR and A-GCN, a spaCy pipeline's name or folder. Without one, the config's.
+  parser: ""
   # A GPU's number, or -1 for the CPU.
   gpu: -1
   # 0 takes the corpus's default.
@@ -20,6 +23,8 @@ vars:
   lang: "en"
   # Changes to the config, such as "training.dropout=0.1 system.seed=1".
   overrides: ""
+  # What `evaluate` scores: dev or, where the corpus has one, test.
+  split: "dev"
   # The package is called <lang>_<name>.
   name: "docrel"
   version: "0.1.0"
@@ -43,18 +48,19 @@ commands:
       - >-
         python -m scripts.project train "${vars.corpus}" "${vars.model}"
         --data "${vars.data}" --lang ${vars.lang} --encoder "${vars.encoder}"
-        --epochs ${vars.epochs} --gpu ${vars.gpu} --overrides "${vars.overrides}"
+        --parser "${vars.parser}" --epochs ${vars.epochs} --gpu ${vars.gpu}
+        --overrides "${vars.overrides}"
 
   - name: evaluate
-    help: "Score the trained pipeline on dev"
+    help: "Score the trained pipeline on dev or test"
     deps:
       - "training/${vars.corpus}/${vars.model}/model-best"
     script:
       - >-
-        python -m spacy_docrel evaluate "corpus/${vars.corpus}/dev.spacy"
+        python -m spacy_docrel evaluate "corpus/${vars.corpus}/${vars.split}.spacy"
         --model "training/${vars.corpus}/${vars.model}/model-best"
         --train "corpus/${vars.corpus}/train.spacy"
-        --json "metrics/${vars.corpus}/${vars.model}.json" --gpu-id ${vars.gpu}
+        --json "metrics/${vars.corpus}/${vars.model}-${vars.split}.json" --gpu-id ${vars.gpu}
 
   - name: package
     help: "Build a wheel of the trained pipeline, under packages/"

@@ -15,6 +15,14 @@ _REDOCRED = (
 _SSR_PU = (
     "https://raw.githubusercontent.com/www-Ye/SSR-PU/938e87e448ad3f0aae7f02500546d8a6041252c7/meta/"
 )
+_BRAN = (
+    "https://raw.githubusercontent.com/patverga/bran/"
+    "32378da8ac339393d9faa2ff2d50ccb3b379e9a2/data/cdr/"
+)
+_SEMEVAL = (
+    "https://raw.githubusercontent.com/sahitya0000/Relation-Classification/"
+    "8eebbf2727013aaaa5ecd18b1f4732bd848e1e1c/corpus/SemEval2010_task8_"
+)
 
 
 @dataclass(frozen=True)
@@ -54,14 +62,17 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Split:
+class Part:
     source: Download | Path
     documents: slice = field(default_factory=lambda: slice(None))
+
+    def locate(self, data: Path | None) -> Path:
+        return self.source.locate(data) if isinstance(self.source, Download) else self.source
 
 
 @dataclass(frozen=True)
 class Corpus:
-    splits: dict[str, Split]
+    splits: dict[str, list[Part]]
     epochs: int
     label_names: Download | None = None
 
@@ -73,42 +84,60 @@ _redocred_dev = Download(
     "redocred", _REDOCRED + "dev_revised.json", "99f5fda2cd7c32fcd974a623fe3b9bcb"
 )
 _wikidata_names = Download("docred", _SSR_PU + "rel_info.json", "e086ba9cd214bbdde13533916072abdb")
+_cdr_train, _cdr_dev, _cdr_test = (
+    Download("cdr", f"{_BRAN}CDR_{name}Set.PubTator.txt.gz", md5)
+    for name, md5 in (
+        ("Training", "b9505452e350172e663d32b6f4a52d96"),
+        ("Development", "e26ac94e22d5aa679061d29a0887c41f"),
+        ("Test", "cd70f4039634d8eb75a38f2d7dd0d538"),
+    )
+)
+_semeval_train = Download(
+    "semeval", _SEMEVAL + "training/TRAIN_FILE.TXT", "00313246d2c0987371ec18478a69ebdc"
+)
+_semeval_test = Download(
+    "semeval", _SEMEVAL + "testing_keys/TEST_FILE_FULL.TXT", "992ced37aa4d4da04eba94ad29639b18"
+)
+
+
+def _hold_out(source: Download, count: int) -> dict[str, list[Part]]:
+    """A file's last `count` documents as dev, and the others to train on."""
+    return {"train": [Part(source, slice(-count))], "dev": [Part(source, slice(-count, None))]}
+
+
+def _whole(**sources: Download | Path) -> dict[str, list[Part]]:
+    return {split: [Part(source)] for split, source in sources.items()}
+
 
 CORPORA = {
     "sample": Corpus(
-        {name: Split(Path("assets", "sample", f"{name}.jsonl")) for name in ("train", "dev")},
-        epochs=24,
+        _whole(train=Path("assets/sample/train.jsonl"), dev=Path("assets/sample/dev.jsonl")), 24
     ),
-    "docred": Corpus(
-        {
-            "train": Split(_docred_train, slice(None, -300)),
-            "dev": Split(_docred_train, slice(-300, None)),
-        },
-        epochs=8,
-        label_names=_wikidata_names,
-    ),
-    "redocred": Corpus(
-        {
-            "train": Split(_redocred_dev, slice(None, -100)),
-            "dev": Split(_redocred_dev, slice(-100, None)),
-        },
-        epochs=20,
-        label_names=_wikidata_names,
-    ),
+    "docred": Corpus(_hold_out(_docred_train, 300), 6, _wikidata_names),
+    "redocred": Corpus(_hold_out(_redocred_dev, 100), 20, _wikidata_names),
     "docred-official": Corpus(
-        {"train": Split(_docred_train), "dev": Split(Download("docred", _DOCRED + "dev.json.gz"))},
-        epochs=8,
-        label_names=_wikidata_names,
+        _whole(train=_docred_train, dev=Download("docred", _DOCRED + "dev.json.gz")),
+        6,
+        _wikidata_names,
     ),
     "redocred-official": Corpus(
-        {
-            "train": Split(Download("redocred", _REDOCRED + "train_revised.json")),
-            "dev": Split(_redocred_dev),
-            "test": Split(Download("redocred", _REDOCRED + "test_revised.json")),
-        },
-        epochs=8,
-        label_names=_wikidata_names,
+        _whole(
+            train=Download("redocred", _REDOCRED + "train_revised.json"),
+            dev=_redocred_dev,
+            test=Download("redocred", _REDOCRED + "test_revised.json"),
+        ),
+        6,
+        _wikidata_names,
     ),
+    "cdr": Corpus(
+        {
+            "train": [Part(_cdr_train), Part(_cdr_dev, slice(-150))],
+            "dev": [Part(_cdr_dev, slice(-150, None))],
+            "test": [Part(_cdr_test)],
+        },
+        4,
+    ),
+    "semeval": Corpus(_hold_out(_semeval_train, 500) | _whole(test=_semeval_test), 4),
 }
 
 
@@ -121,10 +150,10 @@ def find_corpus(name: str, data: Path | None) -> Corpus:
             f"There is no corpus {name!r}. Choose from {', '.join(CORPORA)}, or pass "
             "--vars.data FOLDER, where FOLDER holds your own train.* and dev.* files."
         )
-    splits = {}
+    files = {}
     for split in ("train", "dev"):
         paths = sorted(data.glob(f"{split}.*"))
         if len(paths) != 1:
             raise DocRelError(f"{data} must hold one file {split}.*, and has {len(paths)}.")
-        splits[split] = Split(paths[0])
-    return Corpus(splits, epochs=20)
+        files[split] = paths[0]
+    return Corpus(_whole(**files), epochs=20)

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import spacy
 import typer
+from spacy.cli._util import parse_config_overrides
 from spacy.util import load_config
 
 from spacy_docrel import DocRelError
 from spacy_docrel.formats import read_docs, write_docs
 
-from .corpora import Download, find_corpus
+from .corpora import find_corpus
+from .parsers import require_parser
 
 _EVALUATIONS = 4
 
@@ -24,7 +26,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 @app.command()
 def convert(corpus: str, data: str = "", lang: str = "en") -> None:
-    """Write corpus/CORPUS/train.spacy and dev.spacy."""
+    """Write corpus/CORPUS/train.spacy and the other splits."""
     _convert(corpus, _folder(data), lang)
 
 
@@ -35,6 +37,7 @@ def train(
     data: str = "",
     lang: str = "en",
     encoder: str = "",
+    parser: str = "",
     epochs: int = 0,
     gpu: int = -1,
     overrides: str = "",
@@ -44,25 +47,29 @@ def train(
     if not config.exists():
         names = sorted(path.stem for path in config.parent.glob("*.cfg"))
         raise DocRelError(f"There is no {config}. Choose a model from {', '.join(names)}.")
+    changes = [f"--{setting}" for setting in shlex.split(overrides)]
+    loaded = load_config(config, overrides=parse_config_overrides([*changes]))
+    if "parser" in loaded["paths"]:
+        require_parser(parser or loaded["paths"]["parser"], lang)
     known = find_corpus(corpus, _folder(data))
     documents = _convert(corpus, _folder(data), lang)["train"]
-    batches = math.ceil(documents / load_config(config)["training"]["batcher"]["size"])
+    batches = math.ceil(documents / loaded["training"]["batcher"]["size"])
     interval = math.ceil((epochs or known.epochs) * batches / _EVALUATIONS)
     settings = {
         "nlp.lang": lang,
         "paths.train": Path("corpus", corpus, "train.spacy"),
         "paths.dev": Path("corpus", corpus, "dev.spacy"),
         "paths.encoder": encoder,
+        "paths.parser": "parser" in loaded["paths"] and parser,
         "paths.label_names": known.label_names and known.label_names.locate(_folder(data)),
         "training.max_steps": interval * _EVALUATIONS,
         "training.eval_frequency": interval,
     }
     options = [part for key, value in settings.items() if value for part in (f"--{key}", value)]
-    options += [f"--{setting}" for setting in shlex.split(overrides)]
     # `spacy train` begins by deleting the models in its output folder.
     output = Path("training", corpus, model)
     draft = output.with_name(f"{model}.partial")
-    command = ["spacy", "train", config, "-o", draft, "--gpu-id", gpu, *options]
+    command = ["spacy", "train", config, "-o", draft, "--gpu-id", gpu, *options, *changes]
     if status := subprocess.run([sys.executable, "-m", *map(str, command)]).returncode:
         raise typer.Exit(status)
     if output.exists():
@@ -80,9 +87,9 @@ def _convert(corpus: str, data: Path | None, lang: str) -> dict[str, int]:
     nlp = spacy.blank(lang)
     read = cache(lambda path: list(read_docs(path, nlp)))
     sizes = {}
-    for name, split in find_corpus(corpus, data).splits.items():
-        source = split.source.locate(data) if isinstance(split.source, Download) else split.source
-        docs, path = read(source)[split.documents], Path("corpus", corpus, f"{name}.spacy")
+    for name, parts in find_corpus(corpus, data).splits.items():
+        docs = [doc for part in parts for doc in read(part.locate(data))[part.documents]]
+        path = Path("corpus", corpus, f"{name}.spacy")
         write_docs(docs, path)
         sizes[name] = len(docs)
         print(f"Wrote {len(docs):,} documents to {path}", flush=True)

@@ -8,11 +8,15 @@ FOLDER = Path(__file__).parents[1] / "configs"
 
 # A config's name, and its model and encoder templates.
 CONFIGS = {
-    "hin": ("hin", "transformer"),
-    "hin_paper": ("hin_paper", "transformer"),
-    "hin_shared": ("hin", "shared"),
-    "hin_tok2vec": ("hin", "tok2vec"),
-    "hin_vectors": ("hin", "vectors"),
+    model + suffix: templates
+    for model in ("hin", "lsr", "agcn")
+    for suffix, templates in {
+        "": (model, "transformer"),
+        "_paper": (f"{model}_paper", "transformer"),
+        "_shared": (model, "shared"),
+        "_tok2vec": (model, "tok2vec"),
+        "_vectors": (model, "vectors"),
+    }.items()
 }
 
 if __name__ == "__main__":

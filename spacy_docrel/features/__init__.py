@@ -1,15 +1,23 @@
 """From a Doc and its entities to arrays."""
 
 from .document import DocFeatures, featurize, sentence_offsets
+from .parses import has_parse, read_parse
 from .pieces import PieceSplitter, SplitDoc
+from .segments import Segment, Segmenter, mention_pairs, whole_document
 from .targets import Targets, make_targets
 
 __all__ = [
     "DocFeatures",
     "PieceSplitter",
+    "Segment",
+    "Segmenter",
     "SplitDoc",
     "Targets",
     "featurize",
+    "has_parse",
     "make_targets",
+    "mention_pairs",
+    "read_parse",
     "sentence_offsets",
+    "whole_document",
 ]

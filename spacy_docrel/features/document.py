@@ -18,6 +18,7 @@ class DocFeatures:
     """Ranges are (start, end) rows, the end exclusive. Mentions are listed entity by entity."""
 
     doc: Doc
+    text: str
     token_chars: Ints  # (T, 2)
     sentence_chars: Ints  # (S, 2)
     sentence_tokens: Ints  # (S, 2)
@@ -26,18 +27,29 @@ class DocFeatures:
     mention_entities: Ints  # (M,)
     entity_mentions: Ints  # (E, 2)
     entity_types: Ints  # (E,) from 1
-    pairs: Ints  # (P, 2) head and tail
+    pairs: Ints  # (P, 2) head and tail, sorted; with each pair comes its reverse
+    parse: Ints | None = None  # (T, 2) head and label code, if the model reads them
 
     @property
     def entity_starts(self) -> Ints:
         """(E,) the first token of each entity."""
         return self.mention_tokens[self.entity_mentions[:, 0], 0]
 
+    def couples(self) -> tuple[Ints, Ints]:
+        """The pairs without direction (P / 2, 2), and each pair's row (P,) among them."""
+        count = len(self.entity_types)
+        cells, rows = np.unique(np.sort(self.pairs) @ [count, 1], return_inverse=True)
+        return np.stack(np.divmod(cells, count), 1), rows
+
+    def mention_sentences(self) -> Ints:
+        """(M,) the sentence in which each mention starts."""
+        sentences = overlapping(self.sentence_chars, self.mention_chars)[:, 0]
+        return sentences.clip(max=len(self.sentence_chars) - 1)
+
     def entity_sentences(self) -> NDArray[np.bool_]:
         """(E, S) whether the sentence mentions the entity."""
         present = np.zeros((len(self.entity_types), len(self.sentence_chars)), dtype=bool)
-        sentences = overlapping(self.sentence_chars, self.mention_chars)[:, 0]
-        present[self.mention_entities, sentences.clip(max=present.shape[1] - 1)] = True
+        present[self.mention_entities, self.mention_sentences()] = True
         return present
 
     def token_entities(self) -> tuple[Ints, Ints]:
@@ -63,6 +75,7 @@ def featurize(
     counts = np.array([len(entity.offsets) for entity in entities], dtype=np.int64)
     return DocFeatures(
         doc=doc,
+        text=doc.text,
         token_chars=token_chars,
         sentence_chars=sentence_chars,
         sentence_tokens=overlapping(token_chars, sentence_chars),

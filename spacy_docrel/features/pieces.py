@@ -19,6 +19,7 @@ class SplitDoc:
     window_starts: Ints  # (W,) each window's first piece
     piece_windows: Ints  # (N,) the window in which each piece has most context
     token_pieces: Ints  # (T, 2) a range, empty for whitespace
+    piece_sentences: Ints  # (N,) the special tokens get the number after the last
     anchors: Ints  # (M,) each mention's opening marker, or else its first piece
 
 
@@ -43,7 +44,7 @@ class PieceSplitter:
 
     def __call__(self, features: DocFeatures) -> SplitDoc:
         first_id, *_, marker_id, last_id = self._tokenizer.encode("*").ids
-        encoding = self._tokenizer.encode(features.doc.text, add_special_tokens=False)
+        encoding = self._tokenizer.encode(features.text, add_special_tokens=False)
         piece_chars = as_ranges(encoding.offsets)
         mention_pieces = overlapping(piece_chars, features.mention_chars)
         gaps, kinds, openers = _marker_places(mention_pieces, features)
@@ -62,7 +63,17 @@ class PieceSplitter:
         index = starts[:, None] + np.arange(min(len(ids), self.window))
         index[:, 0], index[:, -1] = 0, len(ids) - 1
         token_pieces = np.stack([places[first], token_ends], 1)
-        return SplitDoc(ids[index], markers[index], starts, piece_windows, token_pieces, anchors)
+        sentences = _piece_sentences(token_ends, features.sentence_tokens, len(ids))
+        return SplitDoc(
+            ids[index], markers[index], starts, piece_windows, token_pieces, sentences, anchors
+        )
+
+
+def _piece_sentences(token_ends: Ints, sentence_tokens: Ints, piece_count: int) -> Ints:
+    ends = token_ends[sentence_tokens[:-1, 1] - 1]
+    sentences = np.searchsorted(ends, np.arange(piece_count), side="right")
+    sentences[[0, -1]] = len(sentence_tokens)
+    return sentences
 
 
 def _marker_places(mention_pieces: Ints, features: DocFeatures) -> tuple[Ints, Ints, Ints]:

@@ -1,7 +1,7 @@
 """The registered encoders.
 
-Each is a Thinc layer from features to one input a document, for the torch module that its
-`attrs["build"]` makes from `attrs["spec"]`, which is known once the layer is initialized.
+Each is a Thinc layer from segmented documents to one input a segment, for the torch module that
+its `attrs["build"]` makes from `attrs["spec"]`, which is known once the layer is initialized.
 """
 
 import json
@@ -14,10 +14,12 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from thinc.types import Floats2d
 
 from ..errors import DocRelError
-from ..features import DocFeatures, PieceSplitter, SplitDoc
+from ..features import PieceSplitter, Segment, SplitDoc
 from ..nn.encoders import LENGTH_STEP, Encoder, TransformerEncoder, VectorEncoder
 
 DEFAULT_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Segmented = list[tuple[Doc, list[Segment]]]
 
 
 @registry.architectures("docrel.TransformerEncoder.v1")
@@ -41,11 +43,9 @@ def build_transformer_encoder(
     )
 
 
-def _split(
-    model: Model, documents: list[DocFeatures], is_train: bool
-) -> tuple[list[SplitDoc | None], Callable]:
+def _split(model: Model, documents: Segmented, is_train: bool) -> tuple[list[SplitDoc], Callable]:
     splitter = model.attrs["splitter"]
-    return [splitter(doc) if len(doc.pairs) else None for doc in documents], lambda _: []
+    return [splitter(part.features) for _, parts in documents for part in parts], lambda _: []
 
 
 def _fetch_tokenizer(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -102,21 +102,27 @@ def build_tok2vec_encoder(tok2vec: Model[list[Doc], list[Floats2d]]) -> Model:
     )
 
 
-def _embed(
-    model: Model, documents: list[DocFeatures], is_train: bool
-) -> tuple[list[Floats2d], Callable]:
+def _embed(model: Model, documents: Segmented, is_train: bool) -> tuple[list[Floats2d], Callable]:
     # A listener must see the whole batch, documents without pairs too.
-    vectors, backprop = model.layers[0]([features.doc for features in documents], is_train)
+    vectors, backprop = model.layers[0]([doc for doc, _ in documents], is_train)
     width = model.attrs["spec"]["width"]
-    for features, rows in zip(documents, vectors, strict=True):
+    for (_, parts), rows in zip(documents, vectors, strict=True):
         # A listener whose upstream component has not run gives zeros, and no error.
-        if len(features.pairs) and (rows.shape[1] != width or not rows.any()):
+        if parts and (rows.shape[1] != width or not rows.any()):
             raise DocRelError(
                 "The relation component got no token vectors of the kind it was trained on. Put "
                 "the 'tok2vec' or 'transformer' that it listens to before it, or give it a copy "
                 "with nlp.replace_listeners(upstream, name, ['model.encoder.tok2vec'])."
             )
-    return vectors, backprop
+    places = [(row, part.tokens) for row, (_, parts) in enumerate(documents) for part in parts]
+
+    def backprop_segments(d_segments: list[Floats2d]) -> Any:
+        d_vectors = [model.ops.alloc2f(*rows.shape) for rows in vectors]
+        for (row, tokens), d_segment in zip(places, d_segments, strict=True):
+            d_vectors[row][tokens] += d_segment
+        return backprop(d_vectors)
+
+    return [vectors[row][tokens] for row, tokens in places], backprop_segments
 
 
 def _measure_width(model: Model, X: list[Doc], Y: Any = None) -> None:

@@ -2,16 +2,25 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from spacy.util import registry
 
-from ..features import Targets
-from ..nn.losses import LabelLoss, adaptive_threshold, binary_cross_entropy, evidence_loss
+from ..features import DocFeatures, Targets
+from ..nn.losses import (
+    LabelLoss,
+    adaptive_threshold,
+    binary_cross_entropy,
+    cross_entropy,
+    evidence_loss,
+)
 from .model import PairScores
 
 
 @dataclass(frozen=True)
 class Loss:
+    """How logits are trained, and so how they are read: here each label on its own."""
+
     label_loss: LabelLoss
     evidence_weight: float
 
@@ -20,19 +29,58 @@ class Loss:
         """The loss summed over a document's pairs, and its gradient."""
         logits = torch.tensor(scores.logits, requires_grad=True)
         evidence = torch.tensor(scores.evidence, requires_grad=True)
-        loss = self.label_loss(logits, torch.from_numpy(targets.labels)).sum()
+        loss = self._label_term(logits, torch.from_numpy(targets.labels), scores.features)
         if self.evidence_weight and evidence.numel():
             divergence = evidence_loss(evidence, torch.from_numpy(targets.evidence))
             loss = loss + self.evidence_weight * divergence.sum()
         d_logits, d_evidence = torch.autograd.grad(loss, [logits, evidence], materialize_grads=True)
         return loss.item(), replace(scores, logits=d_logits.numpy(), evidence=d_evidence.numpy())
 
+    def probabilities(self, scores: PairScores) -> np.ndarray:
+        """(P, R), in the precision of `Relation.score`, so that thresholds cut both alike."""
+        return 0.5 + 0.5 * np.tanh(scores.logits.astype(np.float64) / 2)
+
+    def _label_term(
+        self, logits: torch.Tensor, labels: torch.Tensor, features: DocFeatures
+    ) -> torch.Tensor:
+        return self.label_loss(logits, labels).sum()
+
+
+class SingleLabelLoss(Loss):
+    """The labels of both directions compete, so two entities have one fact at most."""
+
+    def probabilities(self, scores: PairScores) -> np.ndarray:
+        rows = _both_directions(scores.features)
+        logits = torch.from_numpy(scores.logits)[rows].flatten(1).double()
+        best = torch.nn.functional.pad(logits, (0, 1)).softmax(1)[:, :-1].max(1)
+        directions, labels = np.divmod(best.indices.numpy(), scores.logits.shape[1])
+        # Below any threshold, 0 included.
+        probabilities = np.full(scores.logits.shape, -1.0)
+        probabilities[rows[np.arange(len(rows)), directions], labels] = best.values.numpy()
+        return probabilities
+
+    def _label_term(
+        self, logits: torch.Tensor, labels: torch.Tensor, features: DocFeatures
+    ) -> torch.Tensor:
+        rows = _both_directions(features)
+        return self.label_loss(logits[rows].flatten(1), labels[rows].flatten(1)).sum()
+
+
+def _both_directions(features: DocFeatures) -> np.ndarray:
+    """(P / 2, 2) the rows of a pair and of its reverse."""
+    return features.couples()[1].argsort(kind="stable").reshape(-1, 2)
+
 
 @registry.losses("docrel.AdaptiveThreshold.v1")
-def build_adaptive_threshold(evidence_weight: float = 0.5) -> Loss:
+def build_adaptive_threshold(evidence_weight: float = 0.1) -> Loss:
     return Loss(adaptive_threshold, float(evidence_weight))
 
 
 @registry.losses("docrel.BinaryCrossEntropy.v1")
-def build_binary_cross_entropy(evidence_weight: float = 0.5) -> Loss:
+def build_binary_cross_entropy(evidence_weight: float = 0.1) -> Loss:
     return Loss(binary_cross_entropy, float(evidence_weight))
+
+
+@registry.losses("docrel.SingleLabel.v1")
+def build_single_label(evidence_weight: float = 0.1) -> Loss:
+    return SingleLabelLoss(cross_entropy, float(evidence_weight))

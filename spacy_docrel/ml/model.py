@@ -1,7 +1,8 @@
 """The Thinc model that every architecture is wrapped in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import torch
 from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 
-from ..features import DocFeatures, SplitDoc
+from ..features import DocFeatures, Segment, Segmenter, SplitDoc, whole_document
 from ..nn.inputs import PairOutput
+from .joining import join
 from .shim import BuildArchitecture, NetworkShim, Precision
 from .tensors import to_pieces, to_structure
 
@@ -19,16 +21,23 @@ from .tensors import to_pieces, to_structure
 class PairScores:
     """One document's output, or the gradient of a loss with respect to it."""
 
-    features: DocFeatures
+    features: DocFeatures  # its `pairs` are those that were scored
     logits: np.ndarray  # (P, R)
     evidence: np.ndarray  # (P, S) log weights; (P, 0) if the model weighs no sentences
+    graphs: list[tuple[Segment, Any]]  # each segment's `PairOutput.graph`
 
 
 RelationModel = Model[list[DocFeatures], list[PairScores]]
 
 
 def wrap_architecture(
-    name: str, encoder: Model, architecture: BuildArchitecture, precision: Precision
+    name: str,
+    encoder: Model,
+    architecture: BuildArchitecture,
+    precision: Precision,
+    *,
+    reads_parse: bool = False,
+    segmenter: Segmenter = whole_document,
 ) -> RelationModel:
     """Set the attrs `type_count` and `label_count`, then `initialize` with sample Docs."""
     return Model(
@@ -37,7 +46,14 @@ def wrap_architecture(
         init=_initialize,
         layers=[encoder],
         shims=[NetworkShim(encoder.attrs["build"], architecture, precision)],
-        attrs={"dropout_rate": 0.0, "type_count": 0, "label_count": 0, "add_label": _add_label},
+        attrs={
+            "dropout_rate": 0.0,
+            "type_count": 0,
+            "label_count": 0,
+            "add_label": _add_label,
+            "reads_parse": reads_parse,
+            "segmenter": segmenter,
+        },
     )
 
 
@@ -64,37 +80,41 @@ def _forward(
 ) -> tuple[list[PairScores], Callable]:
     shim = _shim(model)
     device = shim.device
-    encoded, backprop_encoder = model.layers[0](documents, is_train)
-    inputs = {
-        row: to_pieces(item, features, device)
+    segmented = [(features.doc, model.attrs["segmenter"](features)) for features in documents]
+    segments = [segment.features for _, parts in segmented for segment in parts]
+    encoded, backprop_encoder = model.layers[0](segmented, is_train)
+    inputs = [
+        to_pieces(item, features, device)
         if isinstance(item, SplitDoc)
         else xp2torch(item, device=device).requires_grad_(is_train)
-        for row, (features, item) in enumerate(zip(documents, encoded, strict=True))
-        if len(features.pairs)
-    }
-    structures = [to_structure(documents[row], device) for row in inputs]
+        for features, item in zip(segments, encoded, strict=True)
+    ]
+    structures = [to_structure(features, device) for features in segments]
     if is_train:
         shim.network.set_dropout(model.attrs["dropout_rate"])
-    outputs = shim.run(structures, list(inputs.values()), is_train) if inputs else []
-    nothing = np.zeros((0, model.attrs["label_count"]), "f"), np.zeros((0, 0), "f")
-    scores = [PairScores(features, *nothing) for features in documents]
-    for row, output in zip(inputs, outputs, strict=True):
-        scores[row] = PairScores(documents[row], *(t.numpy(force=True) for t in output))
+    results = iter(shim.run(structures, inputs, is_train) if inputs else [])
+    no_output = PairOutput(torch.zeros(0, model.attrs["label_count"]), torch.zeros(0, 0))
+    nothing = np.zeros((0, 2), np.int64), no_output
+    outputs, scores = [], []
+    for features, (_, parts) in zip(documents, segmented, strict=True):
+        found = list(islice(results, len(parts)))
+        pairs, output = join(features, parts, found) if parts else nothing
+        arrays = output.logits.numpy(force=True), output.evidence.numpy(force=True)
+        graphs = [(part, each.graph) for part, each in zip(parts, found, strict=True)]
+        outputs.append(output)
+        scores.append(PairScores(replace(features, pairs=pairs), *arrays, graphs))
 
     def backprop(d_scores: list[PairScores]) -> list[Any]:
-        if outputs:
-            gradients = [(d_scores[row].logits, d_scores[row].evidence) for row in inputs]
-            shim.backward(
-                outputs,
-                [PairOutput(*(torch.from_numpy(g).to(device) for g in pair)) for pair in gradients],
-            )
+        if inputs:
+            gradients = [(d.logits, d.evidence) for d in d_scores]
+            shim.backward(outputs, [[torch.from_numpy(g).to(device) for g in d] for d in gradients])
         if not model.layers[0].layers:
             return []
-        d_encoded: list[Any] = [model.ops.alloc2f(*vectors.shape) for vectors in encoded]
-        pair_count = sum(len(features.pairs) for features in documents)
-        for row, vectors in inputs.items():
-            assert isinstance(vectors, torch.Tensor) and vectors.grad is not None
-            d_encoded[row] = torch2xp(vectors.grad / pair_count, ops=model.ops)
-        return backprop_encoder(d_encoded)
+        pair_count = sum(len(output.logits) for output in outputs)
+        return backprop_encoder([_gradient(model, vectors) / pair_count for vectors in inputs])
 
     return scores, backprop
+
+
+def _gradient(model: Model, vectors: Any) -> Any:
+    return torch2xp(vectors.grad, ops=model.ops)

@@ -55,8 +55,8 @@ def warmup_decay(peak: float, total_steps: int, warmup: float = 0.06) -> Iterabl
 
 
 def default_encoder_factor(width: int) -> float:
-    """Wider transformers need gentler rates: 0.2 for MiniLM and 0.05 for BERT-base."""
-    return min(0.2, 0.2 * (384 / width) ** 2)
+    """Wider transformers need gentler rates: 0.1 for MiniLM and 0.05 for BERT-base."""
+    return min(0.1, 0.1 * 384 / width)
 
 
 class FusedAdamW:

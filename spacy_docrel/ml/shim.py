@@ -100,11 +100,14 @@ class NetworkShim(Shim):
             # the same rounding.
             return [network([s], [x])[0] for s, x in zip(structures, inputs, strict=True)]
 
-    def backward(self, outputs: Sequence[PairOutput], gradients: Sequence[PairOutput]) -> None:
+    def backward(
+        self, outputs: Sequence[PairOutput], gradients: Sequence[Sequence[torch.Tensor]]
+    ) -> None:
+        """Takes each output's gradients of the logits and of the evidence."""
         links = [
             (tensor, gradient)
             for output, output_gradients in zip(outputs, gradients, strict=True)
-            for tensor, gradient in zip(output, output_gradients, strict=True)
+            for tensor, gradient in zip(output[:2], output_gradients, strict=True)
             if tensor.requires_grad
         ]
         torch.autograd.backward([tensor for tensor, _ in links], [grad for _, grad in links])

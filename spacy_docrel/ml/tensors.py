@@ -5,20 +5,26 @@ import torch
 
 from ..features import DocFeatures, SplitDoc
 from ..features.document import Ints
-from ..nn.inputs import Groups, Pieces, Structure
+from ..nn.inputs import Groups, Parse, Pieces, Structure
 
 
 def to_structure(features: DocFeatures, device: torch.device) -> Structure:
     token_types, token_entities = features.token_entities()
+    couples, pair_couples = features.couples()
     return Structure(
         token_types=_tensor(token_types, device),
         token_entities=_tensor(token_entities, device),
         sentences=_groups(features.sentence_tokens, device),
         mentions=_groups(features.mention_tokens, device),
         entities=_groups(features.entity_mentions, device),
+        mention_entities=_tensor(features.mention_entities, device),
+        entity_types=_tensor(features.entity_types, device),
         entity_starts=_tensor(features.entity_starts, device),
         entity_sentences=_tensor(features.entity_sentences(), device),
         pairs=_tensor(features.pairs, device),
+        couples=_tensor(couples, device),
+        pair_couples=_tensor(pair_couples, device),
+        parse=None if features.parse is None else Parse(*_tensor(features.parse.T, device)),
     )
 
 
@@ -38,6 +44,7 @@ def to_pieces(split: SplitDoc, features: DocFeatures, device: torch.device) -> P
         slots=_tensor(windows * split.ids.shape[1] + slots, device),
         tokens=_groups(split.token_pieces, device),
         anchors=_tensor(split.anchors, device),
+        sentences=_tensor(split.piece_sentences, device),
         entity_count=len(features.entity_types),
         window_anchors=window_anchors,
     )

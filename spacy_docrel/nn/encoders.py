@@ -13,12 +13,13 @@ from .inputs import Encoded, Pieces
 _ATTENTION = "docrel"
 # oneDNN compiles and keeps a kernel for every new shape.
 LENGTH_STEP = 16
+_SHORT_LENGTH, _SHORT_STEP = 64, 4
 
 
 class Encoder(nn.Module):
     width: int
     reads_entities = False
-    """Whether it fills `Encoded.mentions`, `pieces` and `attention`."""
+    """Whether it fills all of `Encoded`."""
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return []
@@ -63,7 +64,7 @@ class TransformerEncoder(Encoder):
 
     def forward(self, documents: Sequence[Pieces]) -> list[Encoded]:
         longest = max(pieces.ids.shape[1] for pieces in documents)
-        length = longest + -longest % LENGTH_STEP
+        length = longest + -longest % (_SHORT_STEP if longest < _SHORT_LENGTH else LENGTH_STEP)
 
         def stack(windows: list[Tensor]) -> Tensor:
             return torch.cat([functional.pad(w, (0, length - w.shape[1])) for w in windows])
@@ -100,6 +101,7 @@ def _read_windows(pieces: Pieces, states: Tensor, queries: Tensor, keys: Tensor)
         tokens=pieces.tokens.mean(piece_states),
         mentions=piece_states.index_select(0, pieces.anchors),
         pieces=piece_states,
+        piece_sentences=pieces.sentences,
         attention=attention,
     )
 

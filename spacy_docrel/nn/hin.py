@@ -11,16 +11,9 @@ from torch import Tensor, nn
 
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
-from .layers import (
-    FEATURE_WIDTH,
-    AttentionPooling,
-    BiLSTM,
-    DistanceEmbedding,
-    EntityFeatures,
-    PairReasoning,
-    localized_context,
-)
+from .layers import FEATURE_WIDTH, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
 from .network import Architecture
+from .pairs import PairReasoning, localized_context
 
 # The most (pair, sentence) cells that steps 7 and 8 hold at once.
 _CHUNK_CELLS = 16384
@@ -64,7 +57,7 @@ class EntityInference(nn.Module):
             nn.Linear(terms * width + FEATURE_WIDTH + context_width, width), nn.LayerNorm(width)
         )
 
-    def prepare(self, entities: Tensor) -> tuple[Tensor, Tensor | None]:
+    def _prepare(self, entities: Tensor) -> tuple[Tensor, Tensor | None]:
         """The work done once for a document: subspace vectors (E, d), bilinear terms (E * E, d)."""
         projected = torch.stack([subspace(entities) for subspace in self.subspaces])
         products = None
@@ -75,22 +68,16 @@ class EntityInference(nn.Module):
             products = products.permute(1, 3, 0, 2).reshape(entity_count**2, -1)
         return projected.transpose(0, 1).flatten(1), products
 
-    def forward(
-        self,
-        prepared: tuple[Tensor, Tensor | None],
-        heads: Tensor,
-        tails: Tensor,
-        starts: Tensor,
-        context: Sequence[Tensor],
-    ) -> Tensor:
-        projected, products = prepared
+    def forward(self, entities: Tensor, structure: Structure, context: Sequence[Tensor]) -> Tensor:
+        projected, products = self._prepare(entities)
+        heads, tails = structure.pairs.unbind(1)
         head, tail = projected.index_select(0, heads), projected.index_select(0, tails)
         terms = []
         if products is not None:
             terms.append(products.index_select(0, heads * len(projected) + tails))
         if self.translation:
             terms.append(tail - head)
-        distances = starts[heads] - starts[tails]
+        distances = structure.entity_starts[heads] - structure.entity_starts[tails]
         relative = (self.distance(-distances) - self.distance(distances)).to(head.dtype)
         return self.combine(torch.cat([*terms, head, tail, relative, *context], -1)).relu()
 
@@ -175,18 +162,13 @@ class HIN(Architecture):
         self, structure: Structure, encoded: Encoded, inputs: Tensor, states: Tensor
     ) -> PairOutput:
         entities = self.dropout(self._entities(structure, encoded, states))
-        prepared = self.entity_inference.prepare(entities)
+        context = [localized_context(encoded, structure)[0]] if self.reads_anchors else []
+        vectors = self.reasoning(self.entity_inference(entities, structure, context), structure)
         sentences = self._sentences(structure, inputs)
         size = max(1, _CHUNK_CELLS // len(sentences))
-        chunks = [chunk.unbind(1) for chunk in structure.pairs.split(size)]
-        vectors = []
-        for heads, tails in chunks:
-            context = [localized_context(encoded, heads, tails)] if self.reads_anchors else []
-            starts = structure.entity_starts
-            vectors.append(self.entity_inference(prepared, heads, tails, starts, context))
-        reasoned = self.reasoning(torch.cat(vectors), structure).split(size)
         logits, evidence = [], []
-        for (heads, tails), pairs in zip(chunks, reasoned, strict=True):
+        for chunk, pairs in zip(structure.pairs.split(size), vectors.split(size), strict=True):
+            heads, tails = chunk.unbind(1)
             presence = structure.entity_sentences[heads] + 2 * structure.entity_sentences[tails]
             document, log_weights = self._document_inference(sentences, pairs, presence)
             logits.append(self.output(self.dropout(torch.cat([pairs, document], -1))))

@@ -5,7 +5,7 @@ W windows and H attention heads.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -31,18 +31,28 @@ class Groups(NamedTuple):
         return rows.index_select(0, self.members.flatten()).unflatten(0, self.members.shape)
 
 
+class Parse(NamedTuple):
+    heads: Tensor  # (T,) a root is its own head
+    codes: Tensor  # (T,) a number that stands for the arc's label
+
+
 @dataclass
 class Structure:
-    """A document's entities and sentences, and the pairs to score."""
+    """A document's entities and sentences, and the pairs to score, each in both directions."""
 
     token_types: Tensor  # (T,) the entity's type; 0 outside entities
     token_entities: Tensor  # (T,) the entity's rank by first mention, from 1; 0 outside entities
     sentences: Groups  # S groups of tokens
     mentions: Groups  # M groups of tokens
     entities: Groups  # E groups of mentions
+    mention_entities: Tensor  # (M,)
+    entity_types: Tensor  # (E,)
     entity_starts: Tensor  # (E,) the first token of the first mention
     entity_sentences: Tensor  # (E, S) whether the sentence mentions the entity
     pairs: Tensor  # (P, 2) head and tail
+    couples: Tensor  # (P / 2, 2) the pairs without direction, the lower number first
+    pair_couples: Tensor  # (P,) each pair's row in `couples`
+    parse: Parse | None
 
 
 @dataclass
@@ -54,6 +64,7 @@ class Pieces:
     slots: Tensor  # (N,) where each piece has most context, in the flattened windows
     tokens: Groups  # T groups of pieces
     anchors: Tensor  # (M,) each mention's opening marker, or else its first piece
+    sentences: Tensor  # (N,) each piece's sentence; S for the two special tokens
     entity_count: int
     # For each window: its first piece, and the slots and entities of the anchors read from it.
     window_anchors: list[tuple[int, Tensor, Tensor]]
@@ -66,9 +77,11 @@ class Encoded:
     tokens: Tensor  # (T, width)
     mentions: Tensor | None = None  # (M, width) the state at each mention's anchor
     pieces: Tensor | None = None  # (N, width)
+    piece_sentences: Tensor | None = None  # (N,) as in `Pieces`
     attention: Tensor | None = None  # (E, H, N) from each entity's anchors, in the last layer
 
 
 class PairOutput(NamedTuple):
     logits: Tensor  # (P, R)
     evidence: Tensor  # (P, S) log weights of the sentences; (P, 0) if the model weighs none
+    graph: Any = None  # what the architecture can show of its reasoning, without gradients

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from .inputs import Encoded, Structure
+from .inputs import Structure
 
 FEATURE_WIDTH = 20
 _FARTHEST_BUCKET = 9
@@ -92,53 +92,3 @@ class DistanceEmbedding(nn.Embedding):
         powers = 2 ** torch.arange(_FARTHEST_BUCKET, device=distances.device)
         buckets = distances.sign() * torch.bucketize(distances.abs(), powers, right=True)
         return super().forward(buckets + _FARTHEST_BUCKET)
-
-
-class PairReasoning(nn.Module):
-    """Layers in which pair (i, j) reads the pairs (i, k) and (k, j), each in both directions."""
-
-    def __init__(self, width: int, depth: int) -> None:
-        super().__init__()
-        self.layers = nn.ModuleList(_ReasoningLayer(width) for _ in range(depth))
-
-    def forward(self, vectors: Tensor, structure: Structure) -> Tensor:
-        """(P, width) to (P, width)."""
-        if not self.layers:
-            return vectors
-        count = len(structure.entity_starts)
-        cells = structure.pairs[:, 0] * count + structure.pairs[:, 1]
-        grid = vectors.new_zeros(count * count, vectors.shape[1]).index_copy(0, cells, vectors)
-        is_pair = vectors.new_zeros(count * count, 1).index_fill(0, cells, 1)
-        grid, is_pair = grid.unflatten(0, (count, count)), is_pair.view(count, count, 1)
-        for layer in self.layers:
-            grid = layer(grid, is_pair)
-        return grid.flatten(0, 1).index_select(0, cells)
-
-
-class _ReasoningLayer(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(width)
-        self.links = nn.Linear(2 * width, 2 * width)
-        self.path_norm = nn.LayerNorm(width)
-        self.update = nn.Sequential(
-            nn.Linear(3 * width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
-        )
-
-    def forward(self, grid: Tensor, is_pair: Tensor) -> Tensor:
-        normed = self.norm(grid)
-        both_ways = torch.cat([normed, normed.transpose(0, 1)], -1)
-        # Squaring makes links sparse, so that one strong path shows in a sum over many.
-        links = (self.links(both_ways).relu().square() * is_pair).permute(2, 0, 1)
-        first, second = links.contiguous().chunk(2)
-        paths = self.path_norm((first @ second).permute(1, 2, 0).float().log1p())
-        return grid + self.update(torch.cat([both_ways, paths], -1))
-
-
-def localized_context(encoded: Encoded, heads: Tensor, tails: Tensor) -> Tensor:
-    """Pool the pieces that both entities attend to (Zhou et al., AAAI 2021). Gives (P, width)."""
-    assert encoded.attention is not None and encoded.pieces is not None
-    shared = encoded.attention.index_select(0, heads) * encoded.attention.index_select(0, tails)
-    weights = shared.sum(1).float()
-    # Entities that share no window share no pieces, and get zeros.
-    return (weights / weights.sum(1, keepdim=True).clamp(min=1e-12)) @ encoded.pieces

@@ -1,7 +1,4 @@
-"""Losses, each from logits (P, R) and boolean labels (P, R) to one value a pair.
-
-With all of them a fact's score is the sigmoid of its logit.
-"""
+"""Losses, each from logits (P, R) and boolean labels (P, R) to one value a row."""
 
 from collections.abc import Callable
 
@@ -25,6 +22,13 @@ def adaptive_threshold(logits: Tensor, labels: Tensor) -> Tensor:
     above = _with_threshold(logits.masked_fill(~labels, -torch.inf)).logsumexp(1, keepdim=True)
     below = _with_threshold(logits.masked_fill(labels, -torch.inf)).logsumexp(1)
     return ((above - logits) * labels).sum(1) + below
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """One softmax over the labels and "none", whose logit is 0. Several gold labels share it."""
+    target = torch.cat([labels, ~labels.any(1, keepdim=True)], 1).to(logits.dtype)
+    target = target / target.sum(1, keepdim=True)
+    return functional.cross_entropy(_with_threshold(logits), target, reduction="none")
 
 
 def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The component. Importing this registers everything that a config can name."""
 
-from . import factories, training
+from . import factories, parsing, training
 from .extractor import RelationExtractor
 
-__all__ = ["RelationExtractor", "factories", "training"]
+__all__ = ["RelationExtractor", "factories", "parsing", "training"]

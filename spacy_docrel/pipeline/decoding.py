@@ -11,16 +11,15 @@ from ..ml import PairScores
 _EVIDENCE_SHARE = 0.4
 
 
-def probabilities(scores: PairScores) -> np.ndarray:
-    """(P, R), in the precision of `Relation.score`, so that thresholds cut both alike."""
-    return 0.5 + 0.5 * np.tanh(scores.logits.astype(np.float64) / 2)
-
-
 def decode(
-    scores: PairScores, entities: Sequence[Entity], labels: Sequence[str], threshold: float
+    scores: PairScores,
+    fact_scores: np.ndarray,
+    entities: Sequence[Entity],
+    labels: Sequence[str],
+    threshold: float,
 ) -> tuple[Relation, ...]:
-    """The facts that reach the threshold, in the order of their entities."""
-    features, fact_scores = scores.features, probabilities(scores)
+    """The facts whose `fact_scores` (P, R) reach the threshold, in the order of their entities."""
+    features = scores.features
     relations = []
     for row, column in np.argwhere(fact_scores >= threshold).tolist():
         head, tail = features.pairs[row]

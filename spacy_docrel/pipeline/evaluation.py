@@ -7,9 +7,9 @@ import numpy as np
 
 from ..annotation import Annotation
 from ..features import make_targets
-from ..ml import PairScores
+from ..ml import Loss, PairScores
 from ..scoring import best_threshold, score_relations
-from .decoding import decode, probabilities
+from .decoding import decode
 
 SCORE_WEIGHTS: dict[str, float | None] = {
     "rel_tuned_f": 1.0,
@@ -28,14 +28,17 @@ _LOWEST_THRESHOLD = 0.005
 
 
 def score_with_gold_entities(
-    results: Iterable[tuple[Annotation, PairScores]], labels: Sequence[str], threshold: float
+    results: Iterable[tuple[Annotation, PairScores]],
+    loss: Loss,
+    labels: Sequence[str],
+    threshold: float,
 ) -> dict[str, Any]:
     """The scores at `threshold`, and the F1 that the best threshold would give."""
     pairs, candidates, correct = [], [np.zeros(0)], [np.zeros(0, dtype=bool)]
     for gold, scores in results:
-        relations = decode(scores, gold.entities, labels, threshold)
+        fact_scores = loss.probabilities(scores)
+        relations = decode(scores, fact_scores, gold.entities, labels, threshold)
         pairs.append((gold, Annotation(gold.doc, gold.entities, relations)))
-        fact_scores = probabilities(scores)
         plausible = fact_scores >= _LOWEST_THRESHOLD
         candidates.append(fact_scores[plausible])
         correct.append(make_targets(scores.features, gold, labels).labels[plausible])

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy_alignments import get_alignments
 
 from ..annotation import Annotation, Entity, MentionSource, Offsets, Relation, read_gold
-from ..features import sentence_offsets
+from ..features import has_parse, sentence_offsets
 
 
 class Gold(NamedTuple):
@@ -28,6 +29,13 @@ def read_example(example: Example, source: MentionSource, names: Mapping[str, st
     return Gold(
         _moved(gold, predicted, move), [*map(move, sentences)] if has_sentences else sentences
     )
+
+
+def parsed_side(example: Example) -> Doc:
+    """The predicted Doc or, if only it has a parse, a reference with the same tokens."""
+    reference, predicted = example.reference, example.predicted
+    same_tokens = np.array_equal(reference.to_array("LENGTH"), predicted.to_array("LENGTH"))
+    return reference if same_tokens and not has_parse(predicted) else predicted
 
 
 def _aligner(text: str, other: str) -> Callable[[Offsets], Offsets]:

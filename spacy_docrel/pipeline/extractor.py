@@ -19,6 +19,7 @@ from ..annotation import (
     Entity,
     MentionSource,
     Offsets,
+    Relation,
     describe,
     get_entities,
     get_relations,
@@ -27,12 +28,20 @@ from ..annotation import (
     set_relations,
 )
 from ..errors import DocRelError
-from ..features import DocFeatures, featurize, make_targets, sentence_offsets
+from ..features import (
+    DocFeatures,
+    featurize,
+    has_parse,
+    make_targets,
+    read_parse,
+    sentence_offsets,
+)
 from ..ml import Loss, PairScores, RelationModel
 from .decoding import decode
 from .evaluation import score_end_to_end, score_with_gold_entities
-from .examples import Gold, read_example
+from .examples import Gold, parsed_side, read_example
 from .labels import collect_label_data, read_label_names
+from .parsing import check_annotating_parsers
 
 COMMIT_THRESHOLD = "docrel.commit_threshold.v1"
 
@@ -102,6 +111,11 @@ class RelationExtractor(TrainablePipe):
         self._threshold = None if value is None else float(value)
 
     @property
+    def reads_parse(self) -> bool:
+        """Whether the model needs a dependency parse on each Doc."""
+        return self.model.attrs["reads_parse"]
+
+    @property
     def is_resizable(self) -> bool:
         return True
 
@@ -125,7 +139,7 @@ class RelationExtractor(TrainablePipe):
         entities = [self.mentions.entities(doc) for doc in ready]
         features = map(self._featurize, ready, entities, map(sentence_offsets, ready))
         found = (
-            Annotation(doc, among, decode(scores, among, self.labels, self.threshold))
+            Annotation(doc, among, self._decode(scores, among))
             for doc, among, scores in zip(ready, entities, self._run(features), strict=True)
         )
         return [None if skip else next(found) for skip in skipped]
@@ -194,6 +208,8 @@ class RelationExtractor(TrainablePipe):
         `label_names` maps the corpus's labels to those to predict, or is a JSON file that does.
         """
         validate_get_examples(get_examples, "RelationExtractor.initialize")
+        if nlp is not None and self.reads_parse:
+            check_annotating_parsers(nlp)
         self.cfg["label_names"] = read_label_names(label_names)
         if not isinstance(labels, dict):
             corpus = (read_gold(example.reference, self.mentions) for example in get_examples())
@@ -226,7 +242,7 @@ class RelationExtractor(TrainablePipe):
         annotations = [gold.annotation for gold in golds]
         outputs = self._run(self._gold_features(examples, golds))
         scores = score_with_gold_entities(
-            zip(annotations, outputs, strict=True), self.labels, self.threshold
+            zip(annotations, outputs, strict=True), self.loss, self.labels, self.threshold
         )
         self._best_threshold = scores["rel_tuned_threshold"]
         docs = [example.predicted for example in examples]
@@ -243,7 +259,15 @@ class RelationExtractor(TrainablePipe):
             self.cfg["tuned_threshold"] = self._best_threshold
 
     def _has_input(self, doc: Doc) -> bool:
-        return self.mentions.is_annotated(doc) and doc.has_annotation("SENT_START")
+        return (
+            self.mentions.is_annotated(doc)
+            and doc.has_annotation("SENT_START")
+            and (has_parse(doc) or not self.reads_parse)
+        )
+
+    def _decode(self, scores: PairScores, entities: Sequence[Entity]) -> tuple[Relation, ...]:
+        fact_scores = self.loss.probabilities(scores)
+        return decode(scores, fact_scores, entities, self.labels, self.threshold)
 
     def _read(self, examples: Iterable[Example]) -> list[Gold]:
         return [read_example(eg, self.mentions, self.cfg["label_names"]) for eg in examples]
@@ -252,10 +276,16 @@ class RelationExtractor(TrainablePipe):
         self, examples: Sequence[Example], golds: Sequence[Gold]
     ) -> Iterator[DocFeatures]:
         for example, gold in zip(examples, golds, strict=True):
-            yield self._featurize(example.predicted, gold.annotation.entities, gold.sentences)
+            parsed = parsed_side(example) if self.reads_parse else None
+            entities = gold.annotation.entities
+            yield self._featurize(example.predicted, entities, gold.sentences, parsed)
 
     def _featurize(
-        self, doc: Doc, entities: Sequence[Entity], sentences: Sequence[Offsets]
+        self,
+        doc: Doc,
+        entities: Sequence[Entity],
+        sentences: Sequence[Offsets],
+        parsed: Doc | None = None,
     ) -> DocFeatures:
         work = len(entities) * (len(entities) - 1) * len(sentences)
         if work > self.max_pair_sentences:
@@ -264,7 +294,11 @@ class RelationExtractor(TrainablePipe):
                 f"{len(sentences):,} sentences. Pairs times sentences is {work:,}, and "
                 f"max_pair_sentences is {self.max_pair_sentences:,}. Split it, or raise that limit."
             )
-        return featurize(doc, entities, [self._type_number(e.label) for e in entities], sentences)
+        types = [self._type_number(entity.label) for entity in entities]
+        features = featurize(doc, entities, types, sentences)
+        if self.reads_parse:
+            features.parse = read_parse(doc if parsed is None else parsed)
+        return features
 
     def _type_number(self, label: str) -> int:
         known = self.cfg["entity_types"]

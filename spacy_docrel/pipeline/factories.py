@@ -12,6 +12,8 @@ from .extractor import RelationExtractor
 
 _ARCHITECTURES = {
     "docrel_hin": "docrel.HIN.v1",
+    "docrel_lsr": "docrel.LSR.v1",
+    "docrel_agcn": "docrel.AGCN.v1",
     "relation_extractor": "docrel.HIN.v1",
 }
 

@@ -12,11 +12,21 @@ _FOLDER = Path(__file__).parent
 
 def config_text(model: str, encoder: str = "transformer") -> str:
     """The config for these two templates, with every default written out."""
-    names = ("base", f"encoders/{encoder}", f"models/{model}")
-    merged = reduce(_merge, (dict(load_config(_FOLDER / f"{name}.cfg")) for name in names))
-    filled = load_model_from_config(Config(merged, is_interpolated=False), auto_fill=True).config
-    sections = filled.to_str(interpolate=False).split("\n\n")
+    merged = reduce(_merge, map(_template, ("base", f"encoders/{encoder}", f"models/{model}")))
+    nlp = load_model_from_config(Config(merged, is_interpolated=False), auto_fill=True)
+    filled = dict(nlp.config)
+    if nlp.get_pipe("docrel").reads_parse:  # type: ignore[attr-defined]
+        # Merged last, since filling a config would load the parser and write out its layers.
+        filled = _merge(filled, _template("parser"))
+        del filled["components"]["sentencizer"]
+        filled["nlp"]["pipeline"] = ["parser", *nlp.pipe_names[1:]]
+        filled["corpora"]["train"] = _template("parser")["corpora"]["train"]
+    sections = Config(filled, is_interpolated=False).to_str(interpolate=False).split("\n\n")
     return "\n\n".join(sorted(sections, key=_place)) + "\n"
+
+
+def _template(name: str) -> dict[str, Any]:
+    return dict(load_config(_FOLDER / f"{name}.cfg"))
 
 
 def _merge(base: Any, update: Any) -> Any:
