@@ -19,7 +19,7 @@ from spacy_docrel.formats import read_docs, write_docs
 from .corpora import find_corpus
 from .parsers import require_parser
 
-_EVALUATIONS = 4
+_EVALUATIONS = 3
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

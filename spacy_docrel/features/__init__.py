@@ -2,12 +2,13 @@
 
 from .document import DocFeatures, featurize, sentence_offsets
 from .parses import has_parse, read_parse
-from .pieces import PieceSplitter, SplitDoc
+from .pieces import Markers, PieceSplitter, SplitDoc
 from .segments import Segment, Segmenter, mention_pairs, whole_document
 from .targets import Targets, make_targets
 
 __all__ = [
     "DocFeatures",
+    "Markers",
     "PieceSplitter",
     "Segment",
     "Segmenter",

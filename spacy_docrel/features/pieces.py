@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from .document import DocFeatures, Ints, as_ranges, overlapping
+
+Markers = Literal["before", "around", "none"]
 
 
 @dataclass
@@ -27,7 +30,7 @@ class SplitDoc:
 class PieceSplitter:
     tokenizer_json: str
     window: int
-    markers: bool
+    markers: Markers
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -38,7 +41,7 @@ class PieceSplitter:
         tokenizer.encode_special_tokens = True
         return tokenizer
 
-    def __reduce__(self) -> tuple[type, tuple[str, int, bool]]:
+    def __reduce__(self) -> tuple[type, tuple[str, int, Markers]]:
         # A pickled Tokenizer forgets encode_special_tokens.
         return PieceSplitter, (self.tokenizer_json, self.window, self.markers)
 
@@ -47,9 +50,7 @@ class PieceSplitter:
         encoding = self._tokenizer.encode(features.text, add_special_tokens=False)
         piece_chars = as_ranges(encoding.offsets)
         mention_pieces = overlapping(piece_chars, features.mention_chars)
-        gaps, kinds, openers = _marker_places(mention_pieces, features)
-        if not self.markers:
-            gaps, kinds = gaps[:0], kinds[:0]
+        gaps, kinds, openers = _marker_places(mention_pieces, features, self.markers)
         ids = np.array([first_id, *encoding.ids, last_id])
         markers = np.insert(np.zeros_like(ids), gaps + 1, kinds)
         ids = np.insert(ids, gaps + 1, marker_id)
@@ -57,7 +58,7 @@ class PieceSplitter:
         places = np.flatnonzero(markers == 0)[1:]
         first, end = overlapping(piece_chars, features.token_chars).T
         token_ends = np.where(end > first, places[end - 1] + 1, places[first])
-        anchors = np.flatnonzero(markers)[openers] if self.markers else places[mention_pieces[:, 0]]
+        anchors = np.flatnonzero(markers)[openers] if len(gaps) else places[mention_pieces[:, 0]]
 
         starts, piece_windows = _windows(len(ids), self.window)
         index = starts[:, None] + np.arange(min(len(ids), self.window))
@@ -76,7 +77,9 @@ def _piece_sentences(token_ends: Ints, sentence_tokens: Ints, piece_count: int) 
     return sentences
 
 
-def _marker_places(mention_pieces: Ints, features: DocFeatures) -> tuple[Ints, Ints, Ints]:
+def _marker_places(
+    mention_pieces: Ints, features: DocFeatures, markers: Markers
+) -> tuple[Ints, Ints, Ints]:
     """Markers in text order: the piece that each precedes, its kind, and each mention's opener."""
     starts, ends = mention_pieces.T
     types = features.entity_types[features.mention_entities]
@@ -84,6 +87,7 @@ def _marker_places(mention_pieces: Ints, features: DocFeatures) -> tuple[Ints, I
     opens = np.arange(len(gaps)) < len(starts)
     # In one gap, markers close before they open, and nest by length.
     order = np.lexsort((np.concatenate([starts - ends, ends - starts]), opens, gaps))
+    order = order[order < len(starts) * {"none": 0, "before": 1, "around": 2}[markers]]
     kinds = np.concatenate([2 * types, 2 * types + 1])
     return gaps[order], kinds[order], order.argsort()[: len(starts)]
 

@@ -14,7 +14,7 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from thinc.types import Floats2d
 
 from ..errors import DocRelError
-from ..features import PieceSplitter, Segment, SplitDoc
+from ..features import Markers, PieceSplitter, Segment, SplitDoc
 from ..nn.encoders import LENGTH_STEP, Encoder, TransformerEncoder, VectorEncoder
 
 DEFAULT_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,7 +24,7 @@ Segmented = list[tuple[Doc, list[Segment]]]
 
 @registry.architectures("docrel.TransformerEncoder.v1")
 def build_transformer_encoder(
-    name: str = DEFAULT_TRANSFORMER, markers: bool = True, window: int = 512
+    name: str = DEFAULT_TRANSFORMER, markers: Markers = "before", window: int = 512
 ) -> Model:
     """The component's own transformer, which `initialize` fetches by name or from a folder."""
     if window < LENGTH_STEP or window % LENGTH_STEP:

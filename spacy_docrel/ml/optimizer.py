@@ -55,8 +55,8 @@ def warmup_decay(peak: float, total_steps: int, warmup: float = 0.06) -> Iterabl
 
 
 def default_encoder_factor(width: int) -> float:
-    """Wider transformers need gentler rates: 0.1 for MiniLM and 0.05 for BERT-base."""
-    return min(0.1, 0.1 * 384 / width)
+    """Wider transformers need gentler rates: 0.15 for MiniLM and 0.05 for BERT-base."""
+    return 0.15 if width <= 384 else 0.05 if width <= 768 else 0.02
 
 
 class FusedAdamW:

@@ -37,7 +37,7 @@ class VectorEncoder(Encoder):
 
 
 class TransformerEncoder(Encoder):
-    """A Hugging Face model over overlapping windows, with typed markers around the mentions.
+    """A Hugging Face model over overlapping windows, with typed markers at the mentions.
 
     With a `name` its weights are fetched. Without one they are left unset, to be loaded.
     """

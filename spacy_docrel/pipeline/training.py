@@ -37,6 +37,11 @@ def _batch_by_length(
     examples: Iterable[Example], size: int, buffer: int
 ) -> Iterator[list[Example]]:
     for pool in minibatch(examples, buffer):
-        batches = list(minibatch(sorted(pool, key=len), size))
+        batches = list(minibatch(sorted(pool, key=_marked_length), size))
         random.shuffle(batches)
         yield from batches
+
+
+def _marked_length(example: Example) -> int:
+    """Near the number of wordpieces: a mention adds a marker, and names split more than words."""
+    return len(example) + 2 * len(example.reference.ents)
