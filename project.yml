@@ -15,6 +15,8 @@ vars:
   encoder: ""
   # For LSR and A-GCN, a spaCy pipeline's name or folder. Without one, the config's.
   parser: ""
+  # "without" leaves out the ner: training is faster, and entities must come from elsewhere.
+  ner: "with"
   # A GPU's number, or -1 for the CPU.
   gpu: -1
   # 0 takes the corpus's default.
@@ -48,7 +50,7 @@ commands:
       - >-
         python -m scripts.project train "${vars.corpus}" "${vars.model}"
         --data "${vars.data}" --lang ${vars.lang} --encoder "${vars.encoder}"
-        --parser "${vars.parser}" --epochs ${vars.epochs} --gpu ${vars.gpu}
+        --parser "${vars.parser}" --ner ${vars.ner} --epochs ${vars.epochs} --gpu ${vars.gpu}
         --overrides "${vars.overrides}"
 
   - name: evaluate

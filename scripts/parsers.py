@@ -30,7 +30,9 @@ def install(name: str) -> None:
     if is_package(name):
         return
     print(f"Installing {name}", flush=True)
-    download = subprocess.run([sys.executable, "-m", "spacy", "download", name], capture_output=True)
+    download = subprocess.run(
+        [sys.executable, "-m", "spacy", "download", name], capture_output=True
+    )
     if download.returncode and not _install_from_conda_forge(name):
         raise DocRelError(
             f"Cannot get the pipeline {name}. Check the name, and install it with "

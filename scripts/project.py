@@ -1,5 +1,6 @@
 """The `convert` and `train` steps of project.yml: `python -m scripts.project STEP ...`."""
 
+import json
 import math
 import shlex
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import spacy
 import typer
@@ -38,6 +40,7 @@ def train(
     lang: str = "en",
     encoder: str = "",
     parser: str = "",
+    ner: Literal["with", "without"] = "with",
     epochs: int = 0,
     gpu: int = -1,
     overrides: str = "",
@@ -55,7 +58,9 @@ def train(
     documents = _convert(corpus, _folder(data), lang)["train"]
     batches = math.ceil(documents / loaded["training"]["batcher"]["size"])
     interval = math.ceil((epochs or known.epochs) * batches / _EVALUATIONS)
+    pipeline = [name for name in loaded["nlp"]["pipeline"] if name != "ner" or ner == "with"]
     settings = {
+        "nlp.pipeline": json.dumps(pipeline),
         "nlp.lang": lang,
         "paths.train": Path("corpus", corpus, "train.spacy"),
         "paths.dev": Path("corpus", corpus, "dev.spacy"),

@@ -9,7 +9,7 @@ import torch
 from spacy.tokens import Doc
 
 from spacy_docrel import Entity
-from spacy_docrel.features import featurize, sentence_offsets
+from spacy_docrel.features import featurize, read_parse, sentence_offsets
 from spacy_docrel.ml.tensors import to_structure
 from spacy_docrel.nn.inputs import Structure
 
@@ -24,12 +24,15 @@ class RandomDocument(NamedTuple):
 
 
 def random_document(seed, device):
-    """Sentences and mentions are ranges of tokens. Mentions may overlap."""
+    """Parsed at random. Sentences and mentions are ranges of tokens, and mentions may overlap."""
     rng = random.Random(seed)
     edges = list(accumulate([0, *(rng.randint(3, 9) for _ in range(rng.randint(1, 4)))]))
     sentences = list(pairwise(edges))
-    starts = [i in edges for i in range(edges[-1])]
-    doc = Doc(_VOCAB, words=["w"] * edges[-1], sent_starts=starts)
+    heads = [head for start, end in sentences for head in _random_tree(rng, start, end)]
+    deps = [
+        "ROOT" if i == h else rng.choice(["nsubj", "obl:mod", "sb"]) for i, h in enumerate(heads)
+    ]
+    doc = Doc(_VOCAB, words=["w"] * edges[-1], heads=heads, deps=deps)
     spans = [(i, i + n) for a, b in sentences for n in (1, 2) for i in range(a, b - n + 1)]
     entities = [sorted(rng.sample(spans, rng.randint(1, 3))) for _ in range(rng.randint(2, 4))]
     features = featurize(
@@ -38,7 +41,37 @@ def random_document(seed, device):
         [rng.randint(1, 3) for _ in entities],
         sentence_offsets(doc),
     )
+    features.parse = read_parse(doc)
     return RandomDocument(doc, sentences, entities, to_structure(features, device))
+
+
+def _random_tree(rng, start, end):
+    order = rng.sample(range(start, end), end - start)
+    heads = {token: rng.choice(order[: max(1, rank)]) for rank, token in enumerate(order)}
+    return [heads[token] for token in range(start, end)]
+
+
+def mention_root(doc, start, end):
+    return max(t.i for t in doc[start:end] if t.head == t or not start <= t.head.i < end)
+
+
+def tree_path(heads, a, b):
+    """The tokens whose arcs lead from a to b."""
+
+    def upward(token):
+        return {token} if heads[token] == token else {token} | upward(heads[token])
+
+    return upward(a) ^ upward(b)
+
+
+def assert_same_gradients(model, fast, slow):
+    parameters = list(model.parameters())
+    direction = torch.randn_like(fast)
+    ours, theirs = (
+        torch.autograd.grad(side, parameters, direction, retain_graph=True, materialize_grads=True)
+        for side in (fast, slow)
+    )
+    torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-3)
 
 
 def unrolled_bilstm(ahead, behind, inputs):

@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import spacy
 import torch
+from spacy.pipeline import Sentencizer
 from spacy.training import Example
 from spacy.util import minibatch, registry
 
@@ -13,7 +15,7 @@ from spacy_docrel.formats import read_docs
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "assets" / "sample" / "train.jsonl"
-FACTORIES = ["docrel_hin"]
+FACTORIES = ["docrel_hin", "docrel_lsr", "docrel_agcn"]
 
 TINY_CNN = {
     "@architectures": "spacy.HashEmbedCNN.v2",
@@ -26,6 +28,18 @@ TINY_CNN = {
     "subword_features": True,
 }
 TOK2VEC = {"@architectures": "docrel.Tok2VecEncoder.v1", "tok2vec": TINY_CNN}
+
+
+@spacy.Language.component("toy_parser")
+def toy_parser(doc):
+    """A binary tree over each sentence, with labels that no English parser has."""
+    if len(doc) and doc.has_annotation("SENT_START"):
+        heads = [s.start + max(0, i - 1) // 2 for s in doc.sents for i in range(len(s))]
+        for token, head in zip(doc, heads, strict=True):
+            token.dep_ = "ROOT" if head == token.i else ("links", "rechts")[token.i % 2]
+        offsets = (np.array(heads) - np.arange(len(doc))).astype("uint64")
+        doc.from_array(["HEAD", "DEP"], np.stack([offsets, doc.to_array("DEP")], 1))
+    return doc
 
 
 def sample_records():
@@ -58,13 +72,14 @@ def save_tiny_transformer(family, folder):
 
 
 def make_nlp(factory="docrel_hin", encoder=TOK2VEC, *, model=(), lang="en", **settings):
-    """A sentencizer, a ruler that knows the sample's names, and a small component, "docrel"."""
+    """A sentencizer, a ruler for the sample's names, a parser if need be, and "docrel"."""
     nlp = spacy.blank(lang)
     nlp.add_pipe("sentencizer")
     nlp.add_pipe("entity_ruler")
     encoder = {"name": encoder} if isinstance(encoder, str) else encoder
     config = {"model": {"width": 48, "encoder": encoder, **dict(model)}, **settings}
-    nlp.add_pipe(factory, name="docrel", config=config)
+    if nlp.add_pipe(factory, name="docrel", config=config).reads_parse:
+        nlp.add_pipe("toy_parser", before="docrel")
     return nlp
 
 
@@ -99,6 +114,8 @@ def resume(nlp, examples, epochs):
 
 
 def as_example(nlp, gold):
+    if "toy_parser" in nlp.pipe_names:
+        return Example(toy_parser(Sentencizer()(nlp.make_doc(gold.text))), gold)
     return Example(nlp.make_doc(gold.text), gold)
 
 

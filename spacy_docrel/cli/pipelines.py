@@ -78,7 +78,7 @@ def load_model(name: str, component: str | None, gpu_id: int) -> Model:
     found = {key: pipe for key, pipe in nlp.pipeline if isinstance(pipe, RelationExtractor)}
     if not found:
         raise DocRelError(
-            f"The pipeline {name!r} has no relation component. Train one that has docrel_hin."
+            f"The pipeline {name!r} has no relation component. Train one with `spacy train`."
         )
     if component is None and len(found) == 1:
         (component,) = found

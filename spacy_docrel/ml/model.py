@@ -24,7 +24,7 @@ class PairScores:
     features: DocFeatures  # its `pairs` are those that were scored
     logits: np.ndarray  # (P, R)
     evidence: np.ndarray  # (P, S) log weights; (P, 0) if the model weighs no sentences
-    graphs: list[tuple[Segment, Any]]  # each segment's `PairOutput.graph`
+    segments: list[tuple[Segment, PairOutput]]  # what they were joined from
 
 
 RelationModel = Model[list[DocFeatures], list[PairScores]]
@@ -100,9 +100,9 @@ def _forward(
         found = list(islice(results, len(parts)))
         pairs, output = join(features, parts, found) if parts else nothing
         arrays = output.logits.numpy(force=True), output.evidence.numpy(force=True)
-        graphs = [(part, each.graph) for part, each in zip(parts, found, strict=True)]
+        sources = list(zip(parts, found, strict=True))
         outputs.append(output)
-        scores.append(PairScores(replace(features, pairs=pairs), *arrays, graphs))
+        scores.append(PairScores(replace(features, pairs=pairs), *arrays, sources))
 
     def backprop(d_scores: list[PairScores]) -> list[Any]:
         if inputs:

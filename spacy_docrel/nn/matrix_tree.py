@@ -15,7 +15,9 @@ def tree_marginals(edges: Tensor, roots: Tensor) -> tuple[Tensor, Tensor]:
     """
     with torch.autocast(edges.device.type, enabled=False):
         is_loop = torch.eye(len(roots), dtype=torch.bool, device=roots.device)
-        scores = torch.cat([_bounded(roots)[None], _bounded(edges).masked_fill(is_loop, -torch.inf)])
+        scores = torch.cat(
+            [_bounded(roots)[None], _bounded(edges).masked_fill(is_loop, -torch.inf)]
+        )
         # Every tree takes one score from each column, so shifting a column changes nothing.
         weights = (scores - scores.detach().amax(0)).exp()
         root_weights, edge_weights = weights[:1], weights[1:]

@@ -72,7 +72,7 @@ class DocumentGraph:
         )
 
     def _on_paths(self, couples: Tensor) -> Tensor:
-        """(K, arcs) the tree paths between all mentions of a couple, and the arcs that join them."""
+        """(K, arcs) the tree paths between all mentions of a couple, and its coreference arcs."""
         first, second = couples.T
         below = self._below[first] + self._below[second]
         total = self._mention_counts[couples].sum(1, keepdim=True)

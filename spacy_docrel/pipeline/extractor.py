@@ -40,6 +40,7 @@ from ..ml import Loss, PairScores, RelationModel
 from .decoding import decode
 from .evaluation import score_end_to_end, score_with_gold_entities
 from .examples import Gold, parsed_side, read_example
+from .graphs import ArcWeight, InducedGraph, read_arc_weights, read_induced_graph
 from .labels import collect_label_data, read_label_names
 from .parsing import check_annotating_parsers
 
@@ -155,6 +156,18 @@ class RelationExtractor(TrainablePipe):
             if found is not None:
                 set_relations(doc, found.relations, self.extension, entities=found.entities)
 
+    def induced_graph(self, doc: Doc, block: int = -1) -> InducedGraph:
+        """The graph that a block of LSR induces. It is empty for fewer than two entities."""
+        return read_induced_graph(*self._rerun(doc, "docrel-lsr", "LSR induces a graph"), block)
+
+    def arc_weights(self, relation: Relation) -> list[ArcWeight]:
+        """The weight that each layer of A-GCN gives each arc in the graph of this fact."""
+        scores, entities = self._rerun(relation.doc, "docrel-agcn", "A-GCN weighs arcs")
+        if relation.label not in self.labels or not {relation.head, relation.tail} <= {*entities}:
+            raise DocRelError(f"{relation!r} has an entity or a label that {self.name!r} lacks.")
+        head, tail = entities.index(relation.head), entities.index(relation.tail)
+        return read_arc_weights(scores, head, tail, self.labels.index(relation.label))
+
     def update(
         self,
         examples: Iterable[Example],
@@ -264,6 +277,12 @@ class RelationExtractor(TrainablePipe):
             and doc.has_annotation("SENT_START")
             and (has_parse(doc) or not self.reads_parse)
         )
+
+    def _rerun(self, doc: Doc, model: str, ability: str) -> tuple[PairScores, Sequence[Entity]]:
+        if self.model.name != model:
+            raise DocRelError(f"Only {ability}, and {self.name!r} has the model {self.model.name}.")
+        entities = self.mentions.entities(doc)
+        return next(self._run([self._featurize(doc, entities, sentence_offsets(doc))])), entities
 
     def _decode(self, scores: PairScores, entities: Sequence[Entity]) -> tuple[Relation, ...]:
         fact_scores = self.loss.probabilities(scores)

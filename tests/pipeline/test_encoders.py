@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc
 from support import (
+    FACTORIES,
     TINY_CNN,
     as_example,
     entity,
@@ -38,7 +39,7 @@ def tokenizer(folder):
     return transformers.AutoTokenizer.from_pretrained(folder)
 
 
-def split(tokenizer, doc, entities, window=512, markers=True):
+def split(tokenizer, doc, entities, window=512, markers="around"):
     features = featurize(doc, entities, [1] * len(entities), [(0, len(doc.text))])
     return features, PieceSplitter(tokenizer.backend_tokenizer.to_str(), window, markers)(features)
 
@@ -51,7 +52,7 @@ def test_a_padded_batch_equals_the_reference_model(folder, tokenizer, device, pr
     )
     encoder = TransformerEncoder(reference.config.to_dict(), 2, folder).to(device).eval()
     docs = [blank("Ada met Bo."), blank(sample_records()[0]["text"])]
-    splits = [split(tokenizer, doc, [Entity([doc[2:3]])], markers=False) for doc in docs]
+    splits = [split(tokenizer, doc, [Entity([doc[2:3]])], markers="none") for doc in docs]
     with torch.autocast(device.type, torch.bfloat16, precision == "bfloat16"):
         outputs = encoder([to_pieces(pieces, features, device) for features, pieces in splits])
     for doc, (_, pieces), output in zip(docs, splits, outputs, strict=True):
@@ -86,14 +87,25 @@ def test_windows_hold_every_piece_and_marker_once(tokenizer, data, words):
             assert tokenizer.decode(ids[start:end]).strip().lower() == token.lower_
 
 
+def test_by_default_a_mention_gets_one_marker_in_its_own_sentence(tokenizer):
+    doc = blank("Ada left. Bo came.")
+    features = featurize(doc, [entity(doc, "Bo"), entity(doc, "Ada")], [1, 2], [(0, 9), (10, 18)])
+    pieces = PieceSplitter(tokenizer.backend_tokenizer.to_str(), 512, "before")(features)
+    assert pieces.markers[0, pieces.anchors].tolist() == [2, 4]
+    assert np.count_nonzero(pieces.markers) == 2
+    assert pieces.piece_sentences[[*pieces.anchors, 0, -1]].tolist() == [1, 0, 2, 2]
+    assert pieces.piece_sentences[pieces.token_pieces[:, 0]].tolist() == [0, 0, 0, 1, 1, 1]
+
+
 def test_a_special_tokens_name_in_the_text_is_text(tokenizer):
     doc = blank(f"Ada {tokenizer.sep_token} Bo")
     _, pieces = split(tokenizer, doc, [entity(doc, "Ada")])
     assert (pieces.ids == tokenizer.sep_token_id).sum() == 1
 
 
-def test_facts_are_learned_at_both_ends_of_a_long_text(folder):
-    nlp = make_nlp(encoder={"name": folder, "window": 32})
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_facts_are_learned_at_both_ends_of_a_long_text(factory, folder):
+    nlp = make_nlp(factory, encoder={"name": folder, "window": 32})
     text = "Varga founded Norvex. " + "It was in the city. " * 30 + "Oduya was born in Tarn."
     types = {"Varga": "PER", "Norvex": "ORG", "Oduya": "PER", "Tarn": "LOC"}
     facts = [("Varga", "founded", "Norvex"), ("Varga", "knows", "Oduya"), ("Oduya", "born", "Tarn")]
@@ -118,7 +130,8 @@ def test_an_encoder_that_cannot_be_loaded_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("upstream", ["tok2vec", "transformer"])
-def test_a_shared_encoder_learns_from_the_component(upstream, tiny_bert, spacy_device):
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_a_shared_encoder_learns_from_the_component(factory, upstream, tiny_bert, spacy_device):
     if upstream == "tok2vec":
         model, listener = TINY_CNN, {"@architectures": "spacy.Tok2VecListener.v1", "width": 32}
     else:
@@ -127,7 +140,7 @@ def test_a_shared_encoder_learns_from_the_component(upstream, tiny_bert, spacy_d
             "@architectures": "spacy-transformers.TransformerListener.v1",
             "pooling": {"@layers": "reduce_mean.v1"},
         }
-    nlp = make_nlp(encoder={"@architectures": "docrel.Tok2VecEncoder.v1", "tok2vec": listener})
+    nlp = make_nlp(factory, {"@architectures": "docrel.Tok2VecEncoder.v1", "tok2vec": listener})
     shared = nlp.add_pipe(upstream, first=True, config={"model": model})
     examples = [*sample_examples(nlp)[:3], as_example(nlp, labelled(nlp, "It rained.", {}, []))]
     optimizer = initialize(nlp, examples).create_optimizer()

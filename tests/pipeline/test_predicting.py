@@ -7,7 +7,7 @@ import sys
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
-from support import entity, sample_examples, sample_records, scores, triples
+from support import ROOT, entity, sample_examples, sample_records, scores, triples
 
 from spacy_docrel import DocRelError, get_entities, get_relations, has_relations, set_entities
 
@@ -89,7 +89,7 @@ def test_the_component_can_be_sourced(trained):
 
 
 WORKERS = """
-import json, multiprocessing, sys, spacy, torch
+import json, multiprocessing, sys, spacy, support, torch
 path, method, *texts = sys.argv[1:]
 multiprocessing.set_start_method(method)
 torch.set_num_threads(2)
@@ -105,8 +105,10 @@ print(json.dumps([[(r.head.text, r.label, r.tail.text) for r in d._.relations] f
 )
 def test_worker_processes_give_the_same_facts(trained, trained_path, method):
     command = [sys.executable, "-c", WORKERS, trained_path, method, *TEXTS[:4]]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=200).stdout
-    found = [list(map(tuple, facts)) for facts in json.loads(output)]
+    run = subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, timeout=200, cwd=ROOT / "tests"
+    )
+    found = [list(map(tuple, facts)) for facts in json.loads(run.stdout)]
     assert found == [triples(trained(text)) for text in TEXTS[:4]]
 
 

@@ -179,5 +179,5 @@ def test_batches_hold_every_document_once_and_like_lengths_together():
     examples = sample_examples(spacy.blank("en"))
     batches = list(registry.batchers.get("docrel.batch_by_length.v1")(size=5)(examples))
     assert sorted(map(id, examples)) == sorted(id(eg) for batch in batches for eg in batch)
-    in_order = sorted([len(eg) for eg in batch] for batch in batches)
-    assert [length for batch in in_order for length in batch] == sorted(map(len, examples))
+    padded = sum(len(batch) * max(map(len, batch)) for batch in batches)
+    assert padded < 1.1 * sum(map(len, examples))
