@@ -94,7 +94,7 @@ def _files(inputs: Iterable[Path], output: Path | None) -> Iterator[Path]:
             and not (output and file.resolve() == output.resolve())
         ]
         if not found:
-            raise DocRelError(f"The folder {path} has no .txt, .md, .jsonl, .json or .spacy files.")
+            raise DocRelError(f"The folder {path} has no file with the suffix of a known format.")
         yield from found
 
 

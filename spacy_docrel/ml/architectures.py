@@ -32,9 +32,10 @@ def build_hin(
     precision: Precision = "auto",
 ) -> RelationModel:
     """The Hierarchical Inference Network. docs/models.md explains each setting."""
-    if subspaces < 1 or width < 2 or width % 2 or width % subspaces:
+    if subspaces < 1 or width < 1 or width % BLOCK_WIDTH or width % subspaces:
         raise DocRelError(
-            f"HIN's width ({width}) must be even, and a multiple of its subspaces ({subspaces})."
+            f"HIN's width ({width}) must be a multiple of {BLOCK_WIDTH} and of its subspaces "
+            f"({subspaces})."
         )
     settings = HINSettings(
         width=width,

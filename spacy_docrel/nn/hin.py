@@ -13,7 +13,7 @@ from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
 from .layers import FEATURE_WIDTH, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
 from .network import Architecture
-from .pairs import PairReasoning, localized_context
+from .pairs import PairClassifier
 
 # The most (pair, sentence) cells that steps 7 and 8 hold at once.
 _CHUNK_CELLS = 16384
@@ -35,7 +35,7 @@ class HINSettings:
 class EntityInference(nn.Module):
     """Steps 3 to 5: a pair's vector from its two entities."""
 
-    def __init__(self, settings: HINSettings, context_width: int) -> None:
+    def __init__(self, settings: HINSettings) -> None:
         super().__init__()
         width, count = settings.width, settings.subspaces
         size = width // count
@@ -54,7 +54,7 @@ class EntityInference(nn.Module):
         self.distance = DistanceEmbedding()
         terms = 2 + settings.translation + settings.bilinear
         self.combine = nn.Sequential(
-            nn.Linear(terms * width + FEATURE_WIDTH + context_width, width), nn.LayerNorm(width)
+            nn.Linear(terms * width + FEATURE_WIDTH, width), nn.LayerNorm(width)
         )
 
     def _prepare(self, entities: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -68,7 +68,7 @@ class EntityInference(nn.Module):
             products = products.permute(1, 3, 0, 2).reshape(entity_count**2, -1)
         return projected.transpose(0, 1).flatten(1), products
 
-    def forward(self, entities: Tensor, structure: Structure, context: Sequence[Tensor]) -> Tensor:
+    def forward(self, entities: Tensor, structure: Structure) -> Tensor:
         projected, products = self._prepare(entities)
         heads, tails = structure.pairs.unbind(1)
         head, tail = projected.index_select(0, heads), projected.index_select(0, tails)
@@ -79,7 +79,7 @@ class EntityInference(nn.Module):
             terms.append(tail - head)
         distances = structure.entity_starts[heads] - structure.entity_starts[tails]
         relative = (self.distance(-distances) - self.distance(distances)).to(head.dtype)
-        return self.combine(torch.cat([*terms, head, tail, relative, *context], -1)).relu()
+        return self.combine(torch.cat([*terms, head, tail, relative], -1)).relu()
 
 
 class SentenceInference(nn.Module):
@@ -115,8 +115,11 @@ class HIN(Architecture):
         self.document_lstm = BiLSTM(input_width, width)
         if self.reads_anchors:
             self.anchors = nn.Linear(encoder.width, width)
-        self.entity_inference = EntityInference(settings, encoder.width * self.reads_anchors)
-        self.reasoning = PairReasoning(width, settings.reasoning_layers)
+        self.entity_inference = EntityInference(settings)
+        if settings.entity_context:
+            self.pairs = PairClassifier(
+                encoder, type_count, width, settings.reasoning_layers, width
+            )
         self.sentence_lstm = BiLSTM(input_width, width)
         self.word_pooling = AttentionPooling(width)
         if settings.sentence_inference:
@@ -156,27 +159,30 @@ class HIN(Architecture):
         """Step 6."""
         mask = structure.sentences.mask
         states = self.sentence_lstm(structure.sentences.gather(inputs), mask)
-        return self.word_pooling(states, mask)[0]
+        return self.word_pooling(states, mask.log())[0]
 
     def _score(
         self, structure: Structure, encoded: Encoded, inputs: Tensor, states: Tensor
     ) -> PairOutput:
         entities = self.dropout(self._entities(structure, encoded, states))
-        context = [localized_context(encoded, structure)[0]] if self.reads_anchors else []
-        vectors = self.reasoning(self.entity_inference(entities, structure, context), structure)
+        vectors = self.entity_inference(entities, structure)
+        priors = vectors.new_zeros(len(vectors), 0)
+        if self.settings.entity_context:
+            vectors, priors = self.pairs(structure, encoded, entities, [vectors])
         sentences = self._sentences(structure, inputs)
         size = max(1, _CHUNK_CELLS // len(sentences))
         logits, evidence = [], []
-        for chunk, pairs in zip(structure.pairs.split(size), vectors.split(size), strict=True):
+        chunks = (rows.split(size) for rows in (structure.pairs, vectors, priors))
+        for chunk, pairs, prior in zip(*chunks, strict=True):
             heads, tails = chunk.unbind(1)
             presence = structure.entity_sentences[heads] + 2 * structure.entity_sentences[tails]
-            document, log_weights = self._document_inference(sentences, pairs, presence)
+            document, log_weights = self._document_inference(sentences, pairs, presence, prior)
             logits.append(self.output(self.dropout(torch.cat([pairs, document], -1))))
             evidence.append(log_weights)
         return PairOutput(torch.cat(logits), torch.cat(evidence))
 
     def _document_inference(
-        self, sentences: Tensor, pairs: Tensor, presence: Tensor
+        self, sentences: Tensor, pairs: Tensor, presence: Tensor, prior: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Steps 7 and 8: each pair's document vector (P, d) and its sentences' log weights."""
         if self.settings.sentence_inference:
@@ -190,4 +196,5 @@ class HIN(Architecture):
             steps = steps.relu()
         if not self.settings.hierarchical_aggregation:
             return steps.mean(1), steps.new_zeros(len(pairs), 0)
-        return self.sentence_pooling(self.pair_lstm(steps.transpose(0, 1))[0].transpose(0, 1))
+        states = self.pair_lstm(steps.transpose(0, 1))[0].transpose(0, 1)
+        return self.sentence_pooling(states, prior if self.reads_anchors else 0.0)

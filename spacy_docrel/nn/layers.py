@@ -44,7 +44,7 @@ class BiLSTM(nn.Module):
 
 
 class AttentionPooling(nn.Module):
-    """Σ_t softmax_t(u · tanh(W h_t + b)) h_t."""
+    """Σ_t softmax_t(u · tanh(W h_t + b) + log prior_t) h_t."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -52,12 +52,9 @@ class AttentionPooling(nn.Module):
             nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1, bias=False)
         )
 
-    def forward(self, states: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Tensor, log_prior: Tensor | float) -> tuple[Tensor, Tensor]:
         """(rows, steps, width) to the pooled (rows, width) and the log weights (rows, steps)."""
-        scores = self.score(states).squeeze(-1).float()
-        if mask is not None:
-            scores = scores.masked_fill(~mask, -torch.inf)
-        log_weights = scores.log_softmax(-1)
+        log_weights = (self.score(states).squeeze(-1).float() + log_prior).log_softmax(-1)
         return (log_weights.exp().to(states.dtype)[..., None] * states).sum(1), log_weights
 
 

@@ -1,4 +1,4 @@
-"""From entities to pairs: the classifier that LSR and A-GCN share, and the parts HIN uses too."""
+"""From entities to pairs: the classifier that all architectures share."""
 
 from collections.abc import Sequence
 

@@ -47,7 +47,17 @@ def _read_parsed(corpus: Corpus, parser: str, nlp: Language) -> Iterator[Example
         parses.update(zip(new, (doc.to_array(_PARSE_ATTRS) for doc in docs), strict=True))
         for key, example in zip(keys, batch, strict=True):
             example.predicted.from_array(_PARSE_ATTRS, parses[key])
+            _keep_names_whole(example)
             yield example
+
+
+def _keep_names_whole(example: Example) -> None:
+    """Remove sentence boundaries inside gold names. A `ner` stops training at the first one."""
+    starts = example.predicted.to_array("SENT_START")
+    for token, tag in enumerate(example.get_aligned_ner()):
+        if tag and tag[0] in "IL":
+            starts.view("int64")[token] = -1
+    example.predicted.from_array(["SENT_START"], starts)
 
 
 def _digest(doc: Doc) -> int:

@@ -19,7 +19,9 @@ def config_text(model: str, encoder: str = "transformer") -> str:
         # Merged last, since filling a config would load the parser and write out its layers.
         filled = _merge(filled, _template("parser"))
         del filled["components"]["sentencizer"]
-        filled["nlp"]["pipeline"] = ["parser", *nlp.pipe_names[1:]]
+        filled["nlp"]["pipeline"] = [
+            name.replace("sentencizer", "parser") for name in nlp.pipe_names
+        ]
         filled["corpora"]["train"] = _template("parser")["corpora"]["train"]
     sections = Config(filled, is_interpolated=False).to_str(interpolate=False).split("\n\n")
     return "\n\n".join(sorted(sections, key=_place)) + "\n"

@@ -103,7 +103,7 @@ def test_a_terminal_is_told_of_an_empty_result(extract, terminal):
         (["--text", "caf\udce9"], "full", "UTF-8"),
         (["--text", TEXT, "a.txt"], "full", "either files"),
         ([TEXT], "full", "use --text"),
-        (["."], "full", "has no .txt"),
+        (["."], "full", "has no file with"),
     ],
 )
 def test_faults_are_one_message(extract, args, model, expected):

@@ -46,18 +46,11 @@ def distance_vector(table, delta):
     return table.weight[bucket + 9]
 
 
-def literal_hin(model, document, vectors, a, b):
+def literal_entity_inference(model, document, entities, a, b):
     settings, level = model.settings, model.entity_inference
-    inputs = torch.cat([model.words(vectors), model.features(document.structure)], -1)
-    h = unrolled_bilstm(model.document_lstm.ahead, model.document_lstm.behind, inputs)
-
-    def entity(mentions):
-        stacked = torch.stack([h[start:end].mean(0) for start, end in mentions])
-        return stacked.mean(0) if settings.mention_pooling == "mean" else stacked.exp().sum(0).log()
-
     products, translations, heads, tails = [], [], [], []
     for m, (w0, _, w1) in enumerate(level.subspaces):
-        e_a, e_b = (w1.weight @ (w0.weight @ entity(document.entities[i])).relu() for i in (a, b))
+        e_a, e_b = (w1.weight @ (w0.weight @ entities[i]).relu() for i in (a, b))
         if settings.bilinear:
             products += [(e_a @ level.bilinear[m, :, k, :] @ e_b)[None] for k in range(len(e_a))]
         if settings.translation:
@@ -66,8 +59,30 @@ def literal_hin(model, document, vectors, a, b):
         tails.append(e_b)
     d_ab = document.entities[a][0][0] - document.entities[b][0][0]
     relative = distance_vector(level.distance, -d_ab) - distance_vector(level.distance, d_ab)
-    i_e = level.combine(torch.cat([*products, *translations, *heads, *tails, relative])).relu()
+    return level.combine(torch.cat([*products, *translations, *heads, *tails, relative])).relu()
 
+
+def literal_hin(model, document, vectors):
+    settings, structure = model.settings, document.structure
+    inputs = torch.cat([model.words(vectors), model.features(structure)], -1)
+    h = unrolled_bilstm(model.document_lstm.ahead, model.document_lstm.behind, inputs)
+
+    def entity(mentions):
+        stacked = torch.stack([h[start:end].mean(0) for start, end in mentions])
+        return stacked.mean(0) if settings.mention_pooling == "mean" else stacked.exp().sum(0).log()
+
+    entities, pairs = torch.stack(list(map(entity, document.entities))), structure.pairs.tolist()
+    i_e = torch.stack([literal_entity_inference(model, document, entities, *ab) for ab in pairs])
+    if settings.entity_context:
+        i_e, _ = model.pairs(structure, Encoded(vectors), entities, [i_e])
+    return [
+        literal_document_inference(model, document, inputs, vector, *ab)
+        for vector, ab in zip(i_e, pairs, strict=True)
+    ]
+
+
+def literal_document_inference(model, document, inputs, i_e, a, b):
+    settings = model.settings
     steps = []
     for start, end in document.sentences:
         lstm = model.sentence_lstm
@@ -98,8 +113,7 @@ def test_a_padded_batch_follows_the_equations(variant, device, monkeypatch):
     vectors = [torch.randn(len(d.structure.token_types), 6, device=device) for d in documents]
     outputs = model([d.structure for d in documents], [Encoded(v) for v in vectors])
     for document, rows, output in zip(documents, vectors, outputs, strict=True):
-        for row, (a, b) in enumerate(document.structure.pairs.tolist()):
-            logits, evidence = literal_hin(model, document, rows, a, b)
+        for row, (logits, evidence) in enumerate(literal_hin(model, document, rows)):
             torch.testing.assert_close(output.logits[row], logits, atol=1e-4, rtol=0)
             torch.testing.assert_close(output.evidence[row].exp(), evidence, atol=1e-4, rtol=0)
 

@@ -2,6 +2,7 @@
 
 import pytest
 import spacy
+from spacy.tokens import DocBin
 from spacy.training import Example
 from spacy.util import registry
 from support import SAMPLE, TOK2VEC, initialize, make_nlp, sample_examples, toy_parser
@@ -66,6 +67,17 @@ def test_the_reader_runs_the_parser_with_its_tok2vec_once(english, read_parsed):
             node.get_param(name).fill(0)
     assert [arcs(eg.predicted) for eg in read_parsed(english)] == [arcs(eg.x) for eg in first]
     assert arcs(english(first[0].text)) != arcs(first[0].predicted)
+
+
+def test_a_ner_can_train_on_a_name_that_the_parser_cuts(english, tmp_path):
+    gold = english.make_doc("She left. He sang It rained. We ran home in the evening.")
+    gold.ents = [gold.char_span(18, 35, "WORK_OF_ART")]
+    assert any(token.is_sent_start for token in english(gold.text)[6:10])
+    DocBin(docs=[gold]).to_disk(tmp_path / "train.spacy")
+    examples = list(registry.readers.get("docrel.ParsedCorpus.v1")(tmp_path)(english))
+    assert english.get_pipe("ner").update(examples)["ner"] > 0
+    assert arcs(examples[0].predicted) == arcs(english(gold.text))
+    assert [sentence.start for sentence in examples[0].predicted.sents][:2] == [0, 3]
 
 
 def test_the_reader_names_a_missing_parser(read_parsed):
