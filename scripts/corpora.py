@@ -113,11 +113,11 @@ CORPORA = {
     "sample": Corpus(
         _whole(train=Path("assets/sample/train.jsonl"), dev=Path("assets/sample/dev.jsonl")), 24
     ),
-    "docred": Corpus(_hold_out(_docred_train, 300), 6, _wikidata_names),
+    "docred": Corpus(_hold_out(_docred_train, 300), 5, _wikidata_names),
     "redocred": Corpus(_hold_out(_redocred_dev, 100), 20, _wikidata_names),
     "docred-official": Corpus(
         _whole(train=_docred_train, dev=Download("docred", _DOCRED + "dev.json.gz")),
-        6,
+        5,
         _wikidata_names,
     ),
     "redocred-official": Corpus(
@@ -126,7 +126,7 @@ CORPORA = {
             dev=_redocred_dev,
             test=Download("redocred", _REDOCRED + "test_revised.json"),
         ),
-        6,
+        5,
         _wikidata_names,
     ),
     "cdr": Corpus(

@@ -162,7 +162,7 @@ def test_an_unknown_entity_type_is_reported_once(trained):
 
 
 def test_a_taken_extension_is_left_alone(trained, trained_path):
-    Doc.set_extension("taken", default="theirs")
+    Doc.set_extension("taken", default="theirs", force=True)
     try:
         nlp = spacy.load(trained_path, config={"components.docrel.extension": "taken"})
         with pytest.raises(DocRelError, match="Another package"):
