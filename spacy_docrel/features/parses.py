@@ -1,7 +1,7 @@
 """A Doc's dependency parse, as arrays."""
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
 from ..annotation import describe

@@ -1,4 +1,4 @@
-"""What passes between the stages of a network, for one document.
+"""What passes between the stages of a network, for one document or segment of one.
 
 Shapes name T tokens, S sentences, M mentions, E entities, P pairs, R labels, N wordpieces,
 W windows and H attention heads.

@@ -44,7 +44,7 @@ def read_induced_graph(scores: PairScores, entities: Sequence[Entity], block: in
     graph: LatentGraph = scores.segments[0][1].graph
     if not -len(graph.edges) <= block < len(graph.edges):
         raise DocRelError(f"There is no block {block}: the model has {len(graph.edges)}, from 0.")
-    nodes = (
+    nodes: tuple[Span | Entity | Token, ...] = (
         *(mention for entity in entities for mention in entity.mentions),
         *entities,
         *(scores.features.doc[token] for token in graph.tokens.tolist()),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
@@ -11,14 +12,13 @@ from spacy.training import Corpus, Example
 from spacy.util import minibatch, registry
 
 from ..errors import DocRelError
-from ..features.document import Ints
 
-_PARSE_ATTRS = ["HEAD", "DEP"]
+_PARSE_ATTRS: list[int | str] = ["HEAD", "DEP"]
 _BATCH_DOCS = 64
 
 # `spacy train` reads a corpus once for each component that it initializes and again to train, and
 # makes a new reader in between. So the parses stay with the pipeline, by their tokens' digest.
-_PARSES: WeakKeyDictionary[Language, dict[int, Ints]] = WeakKeyDictionary()
+_PARSES: WeakKeyDictionary[Language, dict[int, Any]] = WeakKeyDictionary()
 
 
 @registry.readers("docrel.ParsedCorpus.v1")
@@ -53,7 +53,7 @@ def _read_parsed(corpus: Corpus, parser: str, nlp: Language) -> Iterator[Example
 
 def _keep_names_whole(example: Example) -> None:
     """Remove sentence boundaries inside gold names. A `ner` stops training at the first one."""
-    starts = example.predicted.to_array("SENT_START")
+    starts: Any = example.predicted.to_array("SENT_START")
     for token, tag in enumerate(example.get_aligned_ner()):
         if tag and tag[0] in "IL":
             starts.view("int64")[token] = -1
