@@ -15,6 +15,7 @@ from .storage import (
     set_entities,
     set_relations,
 )
+from .types import common_type
 
 __all__ = [
     "COREF_PREFIX",
@@ -24,6 +25,7 @@ __all__ = [
     "MentionSource",
     "Offsets",
     "Relation",
+    "common_type",
     "describe",
     "get_doc_id",
     "get_entities",

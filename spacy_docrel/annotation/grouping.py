@@ -11,6 +11,7 @@ import srsly
 from spacy.tokens import Doc
 
 from ..errors import DocRelError
+from .aliases import Words, acronyms, name_key, short_forms
 from .objects import Entity, Offsets, covering_span, text_at
 from .storage import get_given_entities
 
@@ -57,7 +58,7 @@ class MentionSource:
         return self.group(doc)
 
     def group(self, doc: Doc, seeds: Sequence[Entity] = ()) -> tuple[Entity, ...]:
-        """Group mentions by KB id, then coreference, then name, in order of first mention.
+        """Group mentions by KB id, coreference, name and then alias, in order of first mention.
 
         The mentions of each of the `seeds` are added, and stay together. Mentions with different
         KB ids are never joined.
@@ -69,15 +70,16 @@ class MentionSource:
         taken = {mention.offsets for seed in seeded for mention in seed}
         found = [mention for mention in self._mentions(doc) if mention.offsets not in taken]
         groups = _Groups([*found, *(mention for seed in seeded for mention in seed)])
+        names = {mention: text_at(doc, mention.offsets) for mention in groups.mentions}
         by_id, by_name = defaultdict(list), defaultdict(list)
-        for mention in groups.mentions:
+        for mention, name in names.items():
             if mention.kb_id:
                 by_id[mention.kb_id].append(mention)
-            name = " ".join(text_at(doc, mention.offsets).casefold().split())
-            by_name[name, mention.label].append(mention)
+            by_name[name_key(name, mention.label), mention.label].append(mention)
         clusters = self._coreferent(doc, groups.mentions)
         for mentions in (*seeded, *by_id.values(), *clusters, *by_name.values()):
             groups.join(mentions)
+        _join_aliases(groups, names, by_name)
         return tuple(_entity(doc, mentions) for mentions in groups.members())
 
     def _mentions(self, doc: Doc) -> Iterator[Mention]:
@@ -144,7 +146,7 @@ class _Groups:
         self.mentions = sorted(set(mentions))
         self._parent = {mention: mention for mention in self.mentions}
 
-    def _root(self, mention: Mention) -> Mention:
+    def root(self, mention: Mention) -> Mention:
         while (parent := self._parent[mention]) != mention:
             self._parent[mention] = self._parent[parent]
             mention = parent
@@ -152,7 +154,7 @@ class _Groups:
 
     def join(self, mentions: Iterable[Mention]) -> None:
         """Merge these mentions' groups. Among several KB ids, the unlinked join only each other."""
-        roots = dict.fromkeys(map(self._root, mentions))
+        roots = dict.fromkeys(map(self.root, mentions))
         ambiguous = len({root.kb_id for root in roots if root.kb_id}) > 1
         leaders: dict[str, Mention] = {}
         # Linked roots come first, so that a group's root always carries its KB id.
@@ -162,5 +164,26 @@ class _Groups:
     def members(self) -> list[list[Mention]]:
         groups = defaultdict(list)
         for mention in self.mentions:
-            groups[self._root(mention)].append(mention)
+            groups[self.root(mention)].append(mention)
         return list(groups.values())
+
+
+def _join_aliases(
+    groups: _Groups, names: dict[Mention, str], by_name: dict[tuple[Words, str], list[Mention]]
+) -> None:
+    """Join each short name to the long one that it stands for, if there is only one."""
+    in_capitals = {key for key, found in by_name.items() if any(names[m].isupper() for m in found)}
+    meanings = defaultdict(list)
+    for mention, name in names.items():
+        keys = {(words, mention.label) for words in acronyms(name, mention.label)} & in_capitals
+        for key in keys | {(words, mention.label) for words in short_forms(name, mention.label)}:
+            meanings[key].append(mention)
+    # Longest first, so that "Ilse Varga" has joined "Ilse Maria Varga" before "Varga" must choose.
+    for key in sorted(meanings.keys() & by_name.keys(), key=lambda key: (-len(key[0]), key)):
+        shorts, longs = by_name[key], meanings[key]
+        covered = {char for mention in longs for char in range(*mention.offsets)}
+        is_nested = any(mention.offsets[0] in covered for mention in shorts)
+        # A name that comes before its longer form, unless an acronym, stands for itself.
+        refers_back = longs[0] < shorts[0] or key in in_capitals
+        if refers_back and not is_nested and len(set(map(groups.root, longs))) == 1:
+            groups.join([longs[0], *shorts])

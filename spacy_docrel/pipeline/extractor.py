@@ -20,6 +20,7 @@ from ..annotation import (
     MentionSource,
     Offsets,
     Relation,
+    common_type,
     describe,
     get_entities,
     get_relations,
@@ -321,8 +322,9 @@ class RelationExtractor(TrainablePipe):
 
     def _type_number(self, label: str) -> int:
         known = self.cfg["entity_types"]
-        if label in known:
-            return _UNKNOWN_TYPE + 1 + known.index(label)
+        for name in (label, common_type(label)):
+            if name in known:
+                return _UNKNOWN_TYPE + 1 + known.index(name)
         if known and label not in self._reported_types:
             self._reported_types.add(label)
             warnings.warn(

@@ -1,3 +1,4 @@
+import pytest
 import spacy
 from spacy.tokens import Span
 
@@ -49,3 +50,41 @@ def test_a_span_group_may_nest_and_outlives_retokenizing():
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[0:3])
     assert groups(doc, spans_key="sc") == [("Tarn",), ("Tarn University",)]
+
+
+@pytest.mark.parametrize(
+    ("label", "names"),
+    [
+        ("ORG", ["Norvex Marine Ltd", "NML", "NML", "Norvex", "Norvex Marine, Inc."]),
+        ("ORG", ["BOT", "the Bank of Tarn", "B.O.T."]),
+        ("PERSON", ["Ilse Maria Varga", "Varga's", "Ilse Varga", "Ilse"]),
+        ("Disease", ["acute renal failure", "ARF"]),
+    ],
+)
+def test_short_names_join_the_long_one(label, names):
+    assert groups(with_mentions(*((name, label) for name in names))) == [tuple(names)]
+
+
+@pytest.mark.parametrize(
+    ("label", "names"),
+    [
+        ("PER", ["Ilse Varga", "Peter Varga", "Varga"]),
+        ("ORG", ["Norvex Marine", "Norvex Air", "Norvex"]),
+        ("ORG", ["Norvex", "Norvex Marine"]),
+        ("ORG", ["NBS One", "NBS"]),
+        ("ORG", ["Bank of Tarn", "Bot"]),
+        ("GPE", ["Tarn City", "Tarn"]),
+        ("DATE", ["May 1990", "1990"]),
+        ("CARDINAL", ["1.5", "15"]),
+    ],
+)
+def test_names_that_may_be_different_things_stay_apart(label, names):
+    assert len(groups(with_mentions(*((name, label) for name in names)))) == len(names)
+
+
+def test_an_alias_joins_neither_another_type_nor_another_id_nor_the_name_around_it():
+    assert len(groups(with_mentions(("Ilse Tarn", "PER"), ("Tarn", "LOC")))) == 2
+    assert len(groups(with_mentions(("Ilse Tarn", "PER", "Q1"), ("Tarn", "PER", "Q2")))) == 2
+    doc = nlp("Ilse Tarn")
+    doc.spans["sc"] = [Span(doc, 0, 2, "PER"), Span(doc, 1, 2, "PER")]
+    assert len(groups(doc, spans_key="sc")) == 2

@@ -153,6 +153,14 @@ def test_given_entities_are_kept_in_order_even_inside_tokens(trained):
     assert len({(fact.head, fact.tail) for fact in doc._.relations}) == 4 * 3
 
 
+def test_ontonotes_types_are_read_as_the_learned_ones(trained):
+    doc = trained(TEXTS[0])
+    expected, names = scores(doc), {"PER": "PERSON", "LOC": "GPE", "TIME": "DATE", "ORG": "ORG"}
+    doc.ents = [Span(doc, ent.start, ent.end, names[ent.label_]) for ent in doc.ents]
+    assert scores(trained.get_pipe("docrel")(doc)) == expected
+    assert "PERSON" in {found.label for found in get_entities(doc)}
+
+
 def test_an_unknown_entity_type_is_reported_once(trained):
     doc = trained(TEXTS[0])
     doc.ents = [Span(doc, ent.start, ent.end, "ALIEN") for ent in doc.ents]
