@@ -42,7 +42,7 @@ def short_forms(name: str, label: str) -> Iterator[Words]:
 
 def acronyms(name: str, label: str) -> Iterator[Words]:
     """The keys of a name's initials, with and without its small words and its legal form."""
-    if common_type(label) in _VALUES:
+    if common_type(label) in _VALUES or re.fullmatch(r"(\w\.?)+", name):
         return
     words = re.findall(r"[^\W_]+(?:['’]\w+)?", re.sub(r"(?i)^the\s", "", name))
     for kept in (words, words[:-1] if words and words[-1].casefold() in _LEGAL_FORMS else words):
