@@ -75,6 +75,7 @@ class Corpus:
     splits: dict[str, list[Part]]
     epochs: int
     label_names: Download | None = None
+    evaluations: int = 3
 
 
 _docred_train = Download(
@@ -135,9 +136,13 @@ CORPORA = {
             "dev": [Part(_cdr_dev, slice(-150, None))],
             "test": [Part(_cdr_test)],
         },
-        4,
+        3,
     ),
-    "semeval": Corpus(_hold_out(_semeval_train, 500) | _whole(test=_semeval_test), 4),
+    # The file's last sentences have twice the share of Other and almost none of three labels.
+    # They can set the threshold, but should not choose among checkpoints.
+    "semeval": Corpus(
+        _hold_out(_semeval_train, 500) | _whole(test=_semeval_test), 4, evaluations=1
+    ),
 }
 
 

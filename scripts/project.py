@@ -21,8 +21,6 @@ from spacy_docrel.formats import read_docs, write_docs
 from .corpora import find_corpus
 from .parsers import require_parser
 
-_EVALUATIONS = 3
-
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
@@ -57,7 +55,7 @@ def train(
     known = find_corpus(corpus, _folder(data))
     documents = _convert(corpus, _folder(data), lang)["train"]
     batches = math.ceil(documents / loaded["training"]["batcher"]["size"])
-    interval = math.ceil((epochs or known.epochs) * batches / _EVALUATIONS)
+    interval = math.ceil((epochs or known.epochs) * batches / known.evaluations)
     pipeline = [name for name in loaded["nlp"]["pipeline"] if name != "ner" or ner == "with"]
     settings = {
         "nlp.pipeline": json.dumps(pipeline),
@@ -67,7 +65,7 @@ def train(
         "paths.encoder": encoder,
         "paths.parser": "parser" in loaded["paths"] and parser,
         "paths.label_names": known.label_names and known.label_names.locate(_folder(data)),
-        "training.max_steps": interval * _EVALUATIONS,
+        "training.max_steps": interval * known.evaluations,
         "training.eval_frequency": interval,
     }
     options = [part for key, value in settings.items() if value for part in (f"--{key}", value)]
