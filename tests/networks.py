@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy_docrel import Entity
 from spacy_docrel.features import featurize, read_parse, sentence_offsets
 from spacy_docrel.ml.tensors import to_structure
-from spacy_docrel.nn.inputs import Structure
+from spacy_docrel.nn.inputs import Encoded, Structure
 
 _VOCAB = spacy.blank("en").vocab
 
@@ -64,7 +64,12 @@ def tree_path(heads, a, b):
     return upward(a) ^ upward(b)
 
 
-def assert_same_gradients(model, fast, slow):
+def assert_batch_follows(model, literal, documents, vectors):
+    """Each document's logits, and the last one's gradients, equal those of `literal`."""
+    outputs = model([d.structure for d in documents], [Encoded(v) for v in vectors])
+    for document, rows, output in zip(documents, vectors, outputs, strict=True):
+        fast, slow = output.logits, literal(model, document, rows)
+        torch.testing.assert_close(fast, slow, atol=1e-5, rtol=0)
     parameters = list(model.parameters())
     direction = torch.randn_like(fast)
     ours, theirs = (

@@ -13,6 +13,7 @@ from ..nn.losses import (
     binary_cross_entropy,
     cross_entropy,
     evidence_loss,
+    with_threshold,
 )
 from .model import PairScores
 
@@ -52,7 +53,7 @@ class SingleLabelLoss(Loss):
     def probabilities(self, scores: PairScores) -> np.ndarray:
         rows = _both_directions(scores.features)
         logits = torch.from_numpy(scores.logits)[rows].flatten(1).double()
-        best = torch.nn.functional.pad(logits, (0, 1)).softmax(1)[:, :-1].max(1)
+        best = with_threshold(logits).softmax(1)[:, :-1].max(1)
         directions, labels = np.divmod(best.indices.numpy(), scores.logits.shape[1])
         # Below any threshold, 0 included.
         probabilities = np.full(scores.logits.shape, -1.0)

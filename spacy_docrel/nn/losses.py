@@ -19,8 +19,8 @@ def adaptive_threshold(logits: Tensor, labels: Tensor) -> Tensor:
 
     A softmax ignores shifts, so that class's logit is fixed at 0 with no loss of power.
     """
-    above = _with_threshold(logits.masked_fill(~labels, -torch.inf)).logsumexp(1, keepdim=True)
-    below = _with_threshold(logits.masked_fill(labels, -torch.inf)).logsumexp(1)
+    above = with_threshold(logits.masked_fill(~labels, -torch.inf)).logsumexp(1, keepdim=True)
+    below = with_threshold(logits.masked_fill(labels, -torch.inf)).logsumexp(1)
     return ((above - logits) * labels).sum(1) + below
 
 
@@ -28,7 +28,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     """One softmax over the labels and "none", whose logit is 0. Several gold labels share it."""
     target = torch.cat([labels, ~labels.any(1, keepdim=True)], 1).to(logits.dtype)
     target = target / target.sum(1, keepdim=True)
-    return functional.cross_entropy(_with_threshold(logits), target, reduction="none")
+    return functional.cross_entropy(with_threshold(logits), target, reduction="none")
 
 
 def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:
@@ -37,5 +37,5 @@ def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:
     return functional.kl_div(log_weights, target, reduction="none").sum(1)
 
 
-def _with_threshold(logits: Tensor) -> Tensor:
+def with_threshold(logits: Tensor) -> Tensor:
     return functional.pad(logits, (0, 1))

@@ -34,8 +34,10 @@ def read_example(example: Example, source: MentionSource, names: Mapping[str, st
 def parsed_side(example: Example) -> Doc:
     """The predicted Doc or, if only it has a parse, a reference with the same tokens."""
     reference, predicted = example.reference, example.predicted
+    if has_parse(predicted):
+        return predicted
     same_tokens = np.array_equal(reference.to_array("LENGTH"), predicted.to_array("LENGTH"))
-    return reference if same_tokens and not has_parse(predicted) else predicted
+    return reference if same_tokens else predicted
 
 
 def _aligner(text: str, other: str) -> Callable[[Offsets], Offsets]:

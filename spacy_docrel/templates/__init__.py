@@ -17,12 +17,13 @@ def config_text(model: str, encoder: str = "transformer") -> str:
     filled = dict(nlp.config)
     if nlp.get_pipe("docrel").reads_parse:  # type: ignore[attr-defined]
         # Merged last, since filling a config would load the parser and write out its layers.
-        filled = _merge(filled, _template("parser"))
+        parser = _template("parser")
+        filled = _merge(filled, parser)
         del filled["components"]["sentencizer"]
         filled["nlp"]["pipeline"] = [
             name.replace("sentencizer", "parser") for name in nlp.pipe_names
         ]
-        filled["corpora"]["train"] = _template("parser")["corpora"]["train"]
+        filled["corpora"]["train"] = parser["corpora"]["train"]
     sections = Config(filled, is_interpolated=False).to_str(interpolate=False).split("\n\n")
     return "\n\n".join(sorted(sections, key=_place)) + "\n"
 

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import pytest
 import torch
-from networks import assert_same_gradients, mention_root, random_document, tree_path
+from networks import assert_batch_follows, mention_root, random_document, tree_path
 
 from spacy_docrel.features.parses import label_code
 from spacy_docrel.nn import agcn
@@ -93,11 +93,7 @@ def test_a_batch_follows_the_equations(variant, device, monkeypatch):
     model = AGCN(VectorEncoder(6), 4, 3, settings=replace(PAPER, **variant)).to(device)
     documents = [random_document(seed, device) for seed in range(5)]
     vectors = [2 * torch.randn(len(d.doc), 6, device=device) for d in documents]
-    outputs = model([d.structure for d in documents], [Encoded(v) for v in vectors])
-    for document, rows, output in zip(documents, vectors, outputs, strict=True):
-        logits = literal_agcn(model, document, rows)
-        torch.testing.assert_close(output.logits, logits, atol=1e-5, rtol=0)
-    assert_same_gradients(model, output.logits, logits)
+    assert_batch_follows(model, literal_agcn, documents, vectors)
 
 
 def test_every_label_and_direction_has_its_own_vector():

@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from networks import (
-    assert_same_gradients,
+    assert_batch_follows,
     mention_root,
     random_document,
     tree_path,
@@ -116,11 +116,7 @@ def test_a_batch_follows_the_equations(variant, device):
             torch.nn.init.normal_(parameter)
     documents = [random_document(seed, device) for seed in range(1, 4)]
     vectors = [3 * torch.randn(len(d.doc), 6, device=device) for d in documents]
-    outputs = model([d.structure for d in documents], [Encoded(v) for v in vectors])
-    for document, rows, output in zip(documents, vectors, outputs, strict=True):
-        logits = literal_lsr(model, document, rows)
-        torch.testing.assert_close(output.logits, logits, atol=1e-5, rtol=0)
-    assert_same_gradients(model, output.logits, logits)
+    assert_batch_follows(model, literal_lsr, documents, vectors)
 
 
 @given(st.integers(0, 10_000))
