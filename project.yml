@@ -6,8 +6,8 @@ description: >-
 vars:
   # A file in configs/, without its suffix.
   model: "hin"
-  # sample, docred, redocred, docred-official, redocred-official, cdr, semeval, or a name for
-  # your own.
+  # sample, docred, redocred, docred-both, docred-official, redocred-official, cdr, semeval, or
+  # a name for your own.
   corpus: "sample"
   # A folder with the corpus's files. Without one, they are downloaded.
   data: ""
@@ -17,6 +17,10 @@ vars:
   parser: ""
   # "without" leaves out the ner: training is faster, and entities must come from elsewhere.
   ner: "with"
+  # A trained pipeline to fine-tune: "starter", or a folder or package.
+  base: ""
+  # A JSON file with the labels' argument types, symmetry, inverses and names.
+  schema: ""
   # A GPU's number, or -1 for the CPU.
   gpu: -1
   # 0 takes the corpus's default.
@@ -35,6 +39,7 @@ directories: ["corpus", "training", "metrics", "packages"]
 
 workflows:
   all: [train, evaluate, package]
+  starter: [starter-entities, starter-teacher, starter-relabel, starter-student, starter-assemble]
 
 commands:
   - name: convert
@@ -51,7 +56,7 @@ commands:
         python -m scripts.project train "${vars.corpus}" "${vars.model}"
         --data "${vars.data}" --lang ${vars.lang} --encoder "${vars.encoder}"
         --parser "${vars.parser}" --ner ${vars.ner} --epochs ${vars.epochs} --gpu ${vars.gpu}
-        --overrides "${vars.overrides}"
+        --base "${vars.base}" --schema "${vars.schema}" --overrides "${vars.overrides}"
 
   - name: evaluate
     help: "Score the trained pipeline on dev or test"
@@ -72,3 +77,60 @@ commands:
       - >-
         python -m spacy package "training/${vars.corpus}/${vars.model}/model-best" packages
         --name ${vars.name} --version ${vars.version} --build wheel --force
+
+  - name: starter-entities
+    help: "Train the starter's entity finder"
+    outputs: ["training/starter/entities", "corpus/docred-both"]
+    script:
+      - >-
+        python -m scripts.project train docred-both reasoner --ner only --epochs 3
+        --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/entities
+
+  - name: starter-teacher
+    help: "Train a large model on DocRED, and then on completely labelled documents"
+    outputs: ["training/starter/teacher"]
+    script:
+      - >-
+        python -m scripts.project train docred reasoner --ner without --epochs 3
+        --encoder FacebookAI/roberta-base
+        --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/teacher-docred
+      - >-
+        python -m scripts.project train redocred reasoner --ner without --epochs 3
+        --encoder FacebookAI/roberta-base --base training/starter/teacher-docred/model-best
+        --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/teacher
+
+  - name: starter-relabel
+    help: "Let the teacher fill in the facts that DocRED lacks"
+    deps: ["training/starter/teacher", "corpus/docred-both"]
+    outputs: ["corpus/teacher-labels"]
+    script:
+      - >-
+        python -m spacy_docrel relabel corpus/docred-both/train.spacy --threshold 0.02
+        --model training/starter/teacher/model-best --gpu-id ${vars.gpu}
+        -o corpus/teacher-labels/train.spacy
+      - >-
+        python -m spacy_docrel convert corpus/docred-both/dev.spacy
+        -o corpus/teacher-labels/dev.spacy
+
+  - name: starter-student
+    help: "Train the small model on DocRED, and then on the teacher's labels"
+    deps: ["corpus/teacher-labels"]
+    outputs: ["training/starter/student"]
+    script:
+      - >-
+        python -m scripts.project train docred reasoner --ner without
+        --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/student-docred
+      - >-
+        python -m scripts.project train relabelled reasoner --ner without --epochs 3
+        --base training/starter/student-docred/model-best
+        --overrides "components.docrel.loss.@losses=docrel.BinaryCrossEntropy.v1
+        components.docrel.loss.soft_labels=true"
+        --data corpus/teacher-labels --gpu ${vars.gpu} --output training/starter/student
+
+  - name: starter-assemble
+    help: "Join the entity finder and the student, and put them in the package"
+    deps: ["training/starter/entities", "training/starter/student"]
+    script:
+      - >-
+        python -m scripts.starter training/starter/entities/model-best
+        training/starter/student/model-best corpus/docred-both/dev.spacy spacy_docrel/starter

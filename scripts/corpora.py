@@ -116,6 +116,15 @@ CORPORA = {
     ),
     "docred": Corpus(_hold_out(_docred_train, 300), 5, _wikidata_names),
     "redocred": Corpus(_hold_out(_redocred_dev, 100), 20, _wikidata_names),
+    # DocRED's last document is among Re-DocRED's last 100.
+    "docred-both": Corpus(
+        {
+            "train": [Part(_docred_train, slice(-1)), Part(_redocred_dev, slice(-100))],
+            "dev": [Part(_redocred_dev, slice(-100, None))],
+        },
+        3,
+        _wikidata_names,
+    ),
     "docred-official": Corpus(
         _whole(train=_docred_train, dev=Download("docred", _DOCRED + "dev.json.gz")),
         5,

@@ -38,10 +38,13 @@ def train(
     lang: str = "en",
     encoder: str = "",
     parser: str = "",
-    ner: Literal["with", "without"] = "with",
+    ner: Literal["with", "without", "only"] = "with",
+    base: str = "",
+    schema: str = "",
     epochs: int = 0,
     gpu: int = -1,
     overrides: str = "",
+    output: Path | None = None,
 ) -> None:
     """Convert the corpus and train configs/MODEL.cfg."""
     config = Path("configs", f"{model}.cfg")
@@ -56,7 +59,8 @@ def train(
     documents = _convert(corpus, _folder(data), lang)["train"]
     batches = math.ceil(documents / loaded["training"]["batcher"]["size"])
     interval = math.ceil((epochs or known.epochs) * batches / known.evaluations)
-    pipeline = [name for name in loaded["nlp"]["pipeline"] if name != "ner" or ner == "with"]
+    left_out = {"with": None, "without": "ner", "only": "docrel"}[ner]
+    pipeline = [name for name in loaded["nlp"]["pipeline"] if name != left_out]
     settings = {
         "nlp.pipeline": json.dumps(pipeline),
         "nlp.lang": lang,
@@ -64,14 +68,16 @@ def train(
         "paths.dev": Path("corpus", corpus, "dev.spacy"),
         "paths.encoder": encoder,
         "paths.parser": "parser" in loaded["paths"] and parser,
+        "paths.base": base,
+        "paths.label_schema": schema,
         "paths.label_names": known.label_names and known.label_names.locate(_folder(data)),
         "training.max_steps": interval * known.evaluations,
         "training.eval_frequency": interval,
     }
     options = [part for key, value in settings.items() if value for part in (f"--{key}", value)]
     # `spacy train` begins by deleting the models in its output folder.
-    output = Path("training", corpus, model)
-    draft = output.with_name(f"{model}.partial")
+    output = output or Path("training", corpus, model)
+    draft = output.with_name(f"{output.name}.partial")
     command = ["spacy", "train", config, "-o", draft, "--gpu-id", gpu, *options, *changes]
     if status := subprocess.run([sys.executable, "-m", *map(str, command)]).returncode:
         raise typer.Exit(status)

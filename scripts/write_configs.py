@@ -9,7 +9,7 @@ FOLDER = Path(__file__).parents[1] / "configs"
 # A config's name, and its model and encoder templates.
 CONFIGS = {
     model + suffix: templates
-    for model in ("hin", "lsr", "agcn")
+    for model in ("reasoner", "hin", "lsr", "agcn")
     for suffix, templates in {
         "": (model, "transformer"),
         "_paper": (f"{model}_paper", "transformer"),
@@ -17,6 +17,7 @@ CONFIGS = {
         "_tok2vec": (model, "tok2vec"),
         "_vectors": (model, "vectors"),
     }.items()
+    if model + suffix != "reasoner_paper"
 }
 
 if __name__ == "__main__":

@@ -1,11 +1,17 @@
 """Document-level relation extraction for spaCy."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from spacy.language import Language
+
 from .annotation import (
     Entity,
     Relation,
     get_entities,
     get_relations,
     has_relations,
+    is_complete,
     register_extension,
     set_entities,
     set_relations,
@@ -14,6 +20,15 @@ from .errors import DocRelError
 
 register_extension()
 
+
+def load(*, exclude: Iterable[str] = (), config: Mapping[str, Any] | None = None) -> Language:
+    """The starter pipeline, which ships in the package. The options are those of `spacy.load`."""
+    # Imported late, so that reading a corpus does not load the networks.
+    from .pipeline import STARTER, load_pipeline
+
+    return load_pipeline(STARTER, exclude, config)
+
+
 __all__ = [
     "DocRelError",
     "Entity",
@@ -21,6 +36,8 @@ __all__ = [
     "get_entities",
     "get_relations",
     "has_relations",
+    "is_complete",
+    "load",
     "set_entities",
     "set_relations",
 ]

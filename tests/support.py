@@ -8,14 +8,14 @@ import spacy
 import torch
 from spacy.pipeline import Sentencizer
 from spacy.training import Example
-from spacy.util import minibatch, registry
+from spacy.util import filter_spans, minibatch, registry
 
 from spacy_docrel import Entity, Relation, set_entities
 from spacy_docrel.formats import read_docs
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "assets" / "sample" / "train.jsonl"
-FACTORIES = ["docrel_hin", "docrel_lsr", "docrel_agcn"]
+FACTORIES = ["relation_extractor", "docrel_hin", "docrel_lsr", "docrel_agcn"]
 
 TINY_CNN = {
     "@architectures": "spacy.HashEmbedCNN.v2",
@@ -134,6 +134,7 @@ def labelled(nlp, text, types, triples):
     doc = nlp.get_pipe("sentencizer")(nlp.make_doc(text))
     entities = {name: entity(doc, name, label=label) for name, label in types.items()}
     set_entities(doc, entities.values())
+    doc.ents = filter_spans(found.mentions[0] for found in entities.values() if found.label)
     doc._.relations = [Relation(entities[h], entities[t], label) for h, label, t in triples]
     return doc
 

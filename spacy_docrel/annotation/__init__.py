@@ -2,7 +2,8 @@
 
 from .gold import Annotation, describe, read_gold
 from .grouping import COREF_PREFIX, MentionSource
-from .objects import Entity, Offsets, Relation
+from .objects import Entity, Offsets, Relation, covering_span
+from .schema import Schema, SchemaSource, read_schema
 from .storage import (
     DEFAULT_EXTENSION,
     get_doc_id,
@@ -10,6 +11,7 @@ from .storage import (
     get_given_entities,
     get_relations,
     has_relations,
+    is_complete,
     register_extension,
     set_doc_id,
     set_entities,
@@ -25,14 +27,19 @@ __all__ = [
     "MentionSource",
     "Offsets",
     "Relation",
+    "Schema",
+    "SchemaSource",
     "common_type",
+    "covering_span",
     "describe",
     "get_doc_id",
     "get_entities",
     "get_given_entities",
     "get_relations",
     "has_relations",
+    "is_complete",
     "read_gold",
+    "read_schema",
     "register_extension",
     "set_doc_id",
     "set_entities",

@@ -9,7 +9,14 @@ from spacy.tokens import Doc
 from ..errors import DocRelError
 from .grouping import MentionSource
 from .objects import Entity, Relation
-from .storage import get_doc_id, get_entities, get_given_entities, get_relations, has_relations
+from .storage import (
+    get_doc_id,
+    get_entities,
+    get_given_entities,
+    get_relations,
+    has_relations,
+    is_complete,
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Annotation:
     doc: Doc
     entities: tuple[Entity, ...]
     relations: tuple[Relation, ...]
+    complete: bool = True
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same facts, with each label that is a key of `names` replaced by its value."""
@@ -43,7 +51,7 @@ def read_gold(doc: Doc, source: MentionSource = MentionSource()) -> Annotation: 
         )
     relations = get_relations(doc)
     if get_given_entities(doc) is not None:
-        return Annotation(doc, get_entities(doc), relations)
+        return Annotation(doc, get_entities(doc), relations, is_complete(doc))
     seeds = get_entities(doc)
     entities = source.group(doc, seeds)
     holders: dict[tuple[int, int], list[Entity]] = {}
@@ -64,6 +72,7 @@ def read_gold(doc: Doc, source: MentionSource = MentionSource()) -> Annotation: 
             Relation.from_record(doc, {**fact, "head": grown(fact.head), "tail": grown(fact.tail)})
             for fact in relations
         ),
+        is_complete(doc),
     )
 
 

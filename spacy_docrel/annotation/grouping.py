@@ -1,32 +1,21 @@
 """Finding a Doc's mentions and grouping them into entities."""
 
-import re
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import srsly
 from spacy.tokens import Doc
 
 from ..errors import DocRelError
 from .aliases import Words, acronyms, name_key, short_forms
 from .objects import Entity, Offsets, covering_span, text_at
+from .spans import Mention, read_clusters, read_span_group
 from .storage import get_given_entities
 
 COREF_PREFIX = "coref_clusters"
 
 # What linkers and corpora write for "not in the knowledge base".
 _NO_KB_ID = {"NIL", "-1", "-"}
-# Id, KB id, label, first and last token, first and last character.
-_SAVED_SPAN = struct.Struct(">QQQllll")
-
-
-class Mention(NamedTuple):
-    offsets: Offsets
-    label: str
-    kb_id: str
 
 
 @dataclass(frozen=True)
@@ -84,7 +73,7 @@ class MentionSource:
 
     def _mentions(self, doc: Doc) -> Iterator[Mention]:
         if self.spans_key:
-            found = _span_group(doc, self.spans_key)
+            found = read_span_group(doc, self.spans_key)
         else:
             found = [Mention((e.start_char, e.end_char), e.label_, e.kb_id_) for e in doc.ents]
         for mention in found:
@@ -92,34 +81,19 @@ class MentionSource:
 
     def _coreferent(self, doc: Doc, mentions: Sequence[Mention]) -> list[list[Mention]]:
         """The named mentions of each coreference cluster; pronouns and descriptions are not."""
-        if not self.coref_prefix:
-            return []
-        pattern = re.compile(re.escape(self.coref_prefix) + r"_\d+")
-        clusters = [_span_group(doc, key) for key in doc.spans if pattern.fullmatch(key)]
+        clusters = read_clusters(doc, self.coref_prefix) if self.coref_prefix else []
         if not clusters:
             return []
-        by_core = defaultdict(list)
-        for mention in mentions:
+        by_core, by_token = defaultdict(list), {}
+        # Longest last: a head token stands for the whole of "Tarn University", not for a part.
+        for mention in sorted(mentions, key=lambda m: m.offsets[1] - m.offsets[0]):
             by_core[_core(doc, mention.offsets)].append(mention)
-        return [
-            [m for span in spans for m in by_core[_core(doc, span.offsets)]] for spans in clusters
-        ]
+            by_token.update({token.i: [mention] for token in covering_span(doc, mention.offsets)})
 
+        def named(at: Offsets | int) -> list[Mention]:
+            return by_token.get(at, []) if isinstance(at, int) else by_core[_core(doc, at)]
 
-def _span_group(doc: Doc, key: str) -> list[Mention]:
-    """A group's spans by character, read from its saved form.
-
-    After retokenizing, its token offsets are stale and iterating over it can raise an IndexError.
-    """
-    if key not in doc.spans:
-        return []
-    strings = doc.vocab.strings
-    spans = map(_SAVED_SPAN.unpack, srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"])
-    return [
-        Mention((start, end), strings[label], strings[kb_id])
-        for _, kb_id, label, _, _, start, end in spans
-        if start < end
-    ]
+        return [[mention for at in cluster for mention in named(at)] for cluster in clusters]
 
 
 def _core(doc: Doc, offsets: Offsets) -> Offsets:

@@ -70,16 +70,23 @@ def has_relations(doc: Doc, name: str = DEFAULT_EXTENSION) -> bool:
     return bool(_read(doc, _RELATIONS + name))
 
 
+def is_complete(doc: Doc, name: str = DEFAULT_EXTENSION) -> bool:
+    """False if the relations were set as only some of those that hold."""
+    return all(record.get("complete", True) for _, record in _read(doc, _RELATIONS + name))
+
+
 def set_relations(
     doc: Doc,
     relations: Iterable[Relation | _Stored] | None,
     name: str = DEFAULT_EXTENSION,
     *,
     entities: Iterable[Entity] | None = None,
+    complete: bool = True,
 ) -> None:
     """Replace the Doc's relations. None marks it as never annotated.
 
     `entities` are all those that the relations were chosen among; by default, the Doc's own.
+    `complete=False` says that more facts may hold than these.
     """
     if relations is None:
         _remove(doc, _RELATIONS + name)
@@ -97,7 +104,8 @@ def set_relations(
         return rows[entity]
 
     stored = [{**fact, "head": row_of(fact.head), "tail": row_of(fact.tail)} for fact in facts]
-    _write(doc, _RELATIONS + name, entities=_dump_entities(doc, table), relations=stored)
+    records = _dump_entities(doc, table)
+    _write(doc, _RELATIONS + name, entities=records, relations=stored, complete=bool(complete))
 
 
 def get_relations(doc: Doc, name: str = DEFAULT_EXTENSION) -> tuple[Relation, ...]:

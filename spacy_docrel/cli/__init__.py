@@ -10,6 +10,7 @@ from ..errors import DocRelError
 from .convert import convert
 from .evaluate import evaluate
 from .extract import extract
+from .relabel import relabel
 from .terminal import note
 
 app = typer.Typer(
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (extract, convert, evaluate):
+for _command in (extract, convert, evaluate, relabel):
     app.command()(_command)
 
 

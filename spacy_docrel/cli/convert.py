@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from spacy.tokens import Doc
 
-from ..annotation import get_entities, get_relations, has_relations
+from ..annotation import get_entities, get_relations, has_relations, set_relations
 from ..errors import DocRelError
 from ..formats import FORMATS, STANDARD_STREAM, ReadReport, input_name, read_docs, write_docs
 from . import options
@@ -27,6 +27,9 @@ def convert(
     ] = None,
     lang: options.Lang = "en",
     skip_invalid: options.SkipInvalid = False,
+    incomplete: Annotated[
+        bool, typer.Option("--incomplete", help="Mark the documents as listing only some facts.")
+    ] = False,
 ) -> None:
     """Convert a corpus to another format, such as .spacy for training."""
     report, counts = ReadReport(), Counter[str]()
@@ -34,6 +37,8 @@ def convert(
     def tally(docs: Iterable[Doc]) -> Iterator[Doc]:
         for doc in docs:
             entities = get_entities(doc)
+            if incomplete and has_relations(doc):
+                set_relations(doc, get_relations(doc), entities=entities, complete=False)
             counts.update(
                 documents=1,
                 entities=len(entities),

@@ -17,7 +17,9 @@ from .score_tables import print_scores
 
 def evaluate(
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The labelled documents.")],
-    model: options.Model = None,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", help='A folder, a package, or "starter".')
+    ] = None,
     predictions: Annotated[
         Path | None, typer.Option(help="A system's output: a corpus, or DocRED's result.json.")
     ] = None,

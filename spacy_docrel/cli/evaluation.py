@@ -30,6 +30,11 @@ class Evaluation:
     ) -> None:
         self._nlp, self._names, self._mentions = nlp, names, mentions
         self._gold = [known.renamed(names) for known in self._read_corpus(gold)]
+        if incomplete := sum(not known.complete for known in self._gold):
+            note(
+                f"Warning: {counted(incomplete, 'gold document')} may lack true facts, which count "
+                "as wrong. Precision is at least what is shown."
+            )
         self._train_facts: set[TrainFact] | None = None
         self._in_train: int | None = None
         if train is not None:
@@ -37,6 +42,8 @@ class Evaluation:
 
     def of_model(self, model: Model) -> _Scores:
         count = len(self._gold)
+        # The model states a symmetric fact once, and an inverse always. So must the gold.
+        self._gold = list(map(model.component.schema.normalized, self._gold))
         scores = self._score(
             self._renamed(progress(model.with_gold_entities(self._gold), "Gold entities", count))
         )

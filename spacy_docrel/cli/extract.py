@@ -34,26 +34,18 @@ def extract(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A JSONL or .spacy file to write.")
     ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="The lowest score to keep. By default the tuned one.")
-    ] = None,
+    threshold: options.Threshold = None,
+    precision: options.Precision = None,
     from_format: options.InputFormat = None,
     skip_invalid: options.SkipInvalid = False,
     component: options.Component = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
     """Find the relations in texts: a table on a terminal, JSONL otherwise."""
-    if model is None:
-        raise DocRelError(
-            "Name a trained pipeline with --model: its folder or its package's name. "
-            "`spacy project run train` in a checkout of spacy-docrel trains one."
-        )
     if (inputs and text is not None) or (not inputs and text is None and sys.stdin.isatty()):
         raise DocRelError('Give either files to read or --text "…".')
     paths = [] if text is not None else list(_files(inputs or [STANDARD_STREAM], output))
-    loaded = load_model(model, component, gpu_id)
-    if threshold is not None:
-        loaded.component.threshold = threshold
+    loaded = load_model(model, component, gpu_id, threshold=threshold, precision=precision)
     report, extension = ReadReport(), loaded.component.extension
     files = (
         read_docs(

@@ -8,7 +8,7 @@ from ..formats import FORMATS
 
 Model = Annotated[
     str | None,
-    typer.Option("--model", "-m", help="A trained pipeline: its folder or its package's name."),
+    typer.Option("--model", "-m", help="A pipeline's folder or package. By default the starter."),
 ]
 Component = Annotated[
     str | None, typer.Option(help="The relation component, if the pipeline has several.")
@@ -22,3 +22,10 @@ SkipInvalid = Annotated[
     bool, typer.Option("--skip-invalid", help="Leave out bad records, and say which.")
 ]
 Lang = Annotated[str, typer.Option(help="The language whose tokenizer splits the texts.")]
+Threshold = Annotated[
+    float | None, typer.Option(help="The lowest score to keep. By default the tuned one.")
+]
+Precision = Annotated[
+    float | None,
+    typer.Option(help="In place of a threshold, the share of facts that should be right: 0 to 1."),
+]

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, get_entities, get_relations
 from ..errors import DocRelError
 from ..formats import unlabelled_copy
-from ..pipeline import RelationExtractor
+from ..pipeline import STARTER, RelationExtractor, load_pipeline
 
 # Far below nlp.batch_size, so that results appear soon and memory stays flat.
 _BATCH_DOCS = 32
@@ -60,7 +60,16 @@ class Model:
         return Annotation(doc, get_entities(doc, extension), get_relations(doc, extension))
 
 
-def load_model(name: str, component: str | None, gpu_id: int) -> Model:
+def load_model(
+    name: str | None,
+    component: str | None,
+    gpu_id: int,
+    *,
+    threshold: float | None = None,
+    precision: float | None = None,
+) -> Model:
+    if threshold is not None and precision is not None:
+        raise DocRelError("Give either --threshold or --precision.")
     if gpu_id >= 0:
         try:
             spacy.require_gpu(gpu_id)
@@ -69,7 +78,7 @@ def load_model(name: str, component: str | None, gpu_id: int) -> Model:
                 f"Cannot use GPU {gpu_id}: {error}. Leave out --gpu-id to use the CPU."
             ) from error
     try:
-        nlp = spacy.load(name)
+        nlp = load_pipeline(STARTER if name is None else name)
     except (OSError, ValueError) as error:
         raise DocRelError(
             f"Cannot load the pipeline {name!r}. --model takes an installed package, or a folder "
@@ -86,4 +95,8 @@ def load_model(name: str, component: str | None, gpu_id: int) -> Model:
         raise DocRelError(f"Choose a relation component with --component: {', '.join(found)}.")
     for other in found.keys() - {component}:
         nlp.disable_pipe(other)
+    if threshold is not None:
+        found[component].threshold = threshold
+    if precision is not None:
+        found[component].target_precision = precision
     return Model(nlp, found[component])

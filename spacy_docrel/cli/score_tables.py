@@ -32,6 +32,8 @@ def print_scores(scores: Mapping[str, Any]) -> None:
         for prefix, name in _METRICS.items()
         if scores[prefix + "f1"] is not None
     ]
+    if scores["first_evidence_p"] is not None:
+        rows.append(("first evidence sentence", f"{100 * scores['first_evidence_p']:.2f}", "", ""))
     counts = scores["counts"]
     title = f"{counted(counts['documents'], 'document')}; facts: " + ", ".join(
         f"{counts[key]:,} {key}" for key in _COUNTS

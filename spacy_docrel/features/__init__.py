@@ -2,11 +2,12 @@
 
 from .document import DocFeatures, featurize, sentence_offsets
 from .parses import has_parse, read_parse
-from .pieces import Markers, PieceSplitter, SplitDoc
-from .segments import Segment, Segmenter, mention_pairs, whole_document
+from .pieces import TAG_SIZES, Markers, PieceSplitter, SplitDoc
+from .segments import Segment, Segmenter, mention_pairs, whole_document, whole_text
 from .targets import Targets, make_targets
 
 __all__ = [
+    "TAG_SIZES",
     "DocFeatures",
     "Markers",
     "PieceSplitter",
@@ -21,4 +22,5 @@ __all__ = [
     "read_parse",
     "sentence_offsets",
     "whole_document",
+    "whole_text",
 ]

@@ -41,6 +41,10 @@ class DocFeatures:
         cells, rows = np.unique(np.sort(self.pairs) @ [count, 1], return_inverse=True)
         return np.stack(np.divmod(cells, count), 1), rows
 
+    def reverse_rows(self) -> Ints:
+        """(P,) the row of each pair's reverse."""
+        return np.lexsort(self.pairs.T)
+
     def mention_sentences(self) -> Ints:
         """(M,) the sentence in which each mention starts."""
         sentences = overlapping(self.sentence_chars, self.mention_chars)[:, 0]

@@ -10,7 +10,10 @@ from tokenizers import Tokenizer
 
 from .document import DocFeatures, Ints, as_ranges, overlapping
 
-Markers = Literal["before", "around", "none"]
+Markers = Literal["inline", "before", "around", "none"]
+
+TAG_SIZES = (3, 64)
+"""With inline markers a piece is tagged with its token's case, and with its entity's number."""
 
 
 @dataclass
@@ -19,6 +22,7 @@ class SplitDoc:
 
     ids: Ints  # (W, length)
     markers: Ints  # (W, length) 2 * type where a mention opens, 1 more where it closes, else 0
+    tags: Ints  # (W, length, 2) with inline markers, or else (W, length, 0)
     window_starts: Ints  # (W,) each window's first piece
     piece_windows: Ints  # (N,) the window in which each piece has most context
     token_pieces: Ints  # (T, 2) a range, empty for whitespace
@@ -60,14 +64,46 @@ class PieceSplitter:
         token_ends = np.where(end > first, places[end - 1] + 1, places[first])
         anchors = np.flatnonzero(markers)[openers] if len(gaps) else places[mention_pieces[:, 0]]
 
+        token_pieces = np.stack([places[first], token_ends], 1)
+        tags = np.zeros((len(ids), 0), np.int64)
+        if self.markers == "inline":
+            markers, numbers = _inline_markers(mention_pieces + 1, features, len(ids))
+            tags = np.stack([_cases(features, token_pieces, len(ids)), numbers], 1)
+
         starts, piece_windows = _windows(len(ids), self.window)
         index = starts[:, None] + np.arange(min(len(ids), self.window))
         index[:, 0], index[:, -1] = 0, len(ids) - 1
-        token_pieces = np.stack([places[first], token_ends], 1)
         sentences = _piece_sentences(token_ends, features.sentence_tokens, len(ids))
-        return SplitDoc(
-            ids[index], markers[index], starts, piece_windows, token_pieces, sentences, anchors
-        )
+        windows = ids[index], markers[index], tags[index]
+        return SplitDoc(*windows, starts, piece_windows, token_pieces, sentences, anchors)
+
+
+def _inline_markers(mention_pieces: Ints, features: DocFeatures, count: int) -> tuple[Ints, Ints]:
+    """A mention's first piece opens it and the others close it. With each, the entity's number.
+
+    Only entities with several mentions are numbered, in text order and round and round.
+    """
+    order = features.entity_starts.argsort(kind="stable")
+    repeated = order[np.diff(features.entity_mentions)[order, 0] > 1]
+    entity_numbers = np.zeros(len(order), np.int64)
+    entity_numbers[repeated] = 1 + np.arange(len(repeated)) % (TAG_SIZES[1] - 1)
+    markers, numbers = np.zeros((2, count), np.int64)
+    # Longest first, so that a nested mention shows inside the one around it.
+    for mention in (-np.diff(mention_pieces)[:, 0]).argsort(kind="stable"):
+        (start, end), entity = mention_pieces[mention], features.mention_entities[mention]
+        markers[start:end] = 2 * features.entity_types[entity] + (np.arange(end - start) > 0)
+        numbers[start:end] = entity_numbers[entity]
+    return markers, numbers
+
+
+def _cases(features: DocFeatures, token_pieces: Ints, count: int) -> Ints:
+    """1 in a capitalized token and 2 in one of capitals, which an uncased model cannot see."""
+    cases = np.zeros(count, np.int64)
+    for token, (start, end) in enumerate(features.token_chars.tolist()):
+        if features.text[start].isupper():
+            is_acronym = end - start > 1 and features.text[start:end].isupper()
+            cases[slice(*token_pieces[token])] = 1 + is_acronym
+    return cases
 
 
 def _piece_sentences(token_ends: Ints, sentence_tokens: Ints, piece_count: int) -> Ints:
@@ -87,7 +123,7 @@ def _marker_places(
     opens = np.arange(len(gaps)) < len(starts)
     # In one gap, markers close before they open, and nest by length.
     order = np.lexsort((np.concatenate([starts - ends, ends - starts]), opens, gaps))
-    order = order[order < len(starts) * {"none": 0, "before": 1, "around": 2}[markers]]
+    order = order[order < len(starts) * {"before": 1, "around": 2}.get(markers, 0)]
     kinds = np.concatenate([2 * types, 2 * types + 1])
     return gaps[order], kinds[order], order.argsort()[: len(starts)]
 

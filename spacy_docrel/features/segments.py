@@ -21,11 +21,13 @@ class Segment:
 Segmenter = Callable[[DocFeatures], list[Segment]]
 
 
-def whole_document(features: DocFeatures) -> list[Segment]:
-    if not len(features.pairs):
-        return []
+def whole_text(features: DocFeatures) -> Segment:
     tokens = slice(0, len(features.token_chars))
-    return [Segment(features, tokens, np.arange(len(features.entity_types)), None)]
+    return Segment(features, tokens, np.arange(len(features.entity_types)), None)
+
+
+def whole_document(features: DocFeatures) -> list[Segment]:
+    return [whole_text(features)] if len(features.pairs) else []
 
 
 def mention_pairs(features: DocFeatures) -> list[Segment]:

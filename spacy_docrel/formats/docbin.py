@@ -33,7 +33,7 @@ def _group_mentions(doc: Doc, reading: Reading) -> None:
     if has_relations(doc):
         gold = read_gold(doc, reading.mentions)
         give_entities(doc, gold.entities)
-        set_relations(doc, gold.relations, entities=gold.entities)
+        set_relations(doc, gold.relations, entities=gold.entities, complete=gold.complete)
     elif len(doc) and reading.mentions.is_annotated(doc):
         give_entities(doc, reading.mentions.entities(doc))
 

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from spacy.tokens import Doc
 
-from ..annotation import Entity, Offsets, Relation, get_doc_id
+from ..annotation import Entity, Offsets, Relation, get_doc_id, is_complete
 from .base import Format, Reading
 from .contents import read_contents
 from .extras import Extras
@@ -60,6 +60,8 @@ def _to_record(doc: Doc, extension: str) -> dict[str, Any]:
             }
             for head, tail, relation in contents.relations
         ]
+    if not is_complete(doc, extension):
+        record["all_relations_listed"] = False
     return {**record, **extras.get(None)}
 
 

@@ -65,7 +65,7 @@ def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
         relations.append(Relation(head, tail, fact.label, score=fact.score, evidence=evidence))
         extras.keep_relation(relations[-1], fact, evidence)
     if record.relations is not None:
-        set_relations(doc, relations, entities=entities)
+        set_relations(doc, relations, entities=entities, complete=record.all_relations_listed)
     extras.store(doc)
     reading.report.trimmed_spans += spans.trimmed
     return doc

@@ -67,6 +67,7 @@ class DocumentRecord(Part):
     sentences: list[SpanRecord] | None = None
     entities: list[EntityRecord] | None = None
     relations: list[RelationRecord] | None = None
+    all_relations_listed: bool = True
 
     @field_validator("version")
     @classmethod

@@ -1,7 +1,24 @@
 """Where Thinc meets torch. Importing this registers the architectures, losses and optimizer."""
 
 from . import architectures, encoders, optimizer
-from .loss import Loss
+from .finder import FinderModel, Mentions
+from .loss import NO_CANDIDATE, Loss
 from .model import PairScores, RelationModel
+from .shim import shim_of
+from .wrapping import UNKNOWN_TYPE, add_type, select_labels
 
-__all__ = ["Loss", "PairScores", "RelationModel", "architectures", "encoders", "optimizer"]
+__all__ = [
+    "NO_CANDIDATE",
+    "UNKNOWN_TYPE",
+    "FinderModel",
+    "Loss",
+    "Mentions",
+    "PairScores",
+    "RelationModel",
+    "add_type",
+    "architectures",
+    "encoders",
+    "optimizer",
+    "select_labels",
+    "shim_of",
+]

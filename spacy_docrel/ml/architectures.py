@@ -13,8 +13,26 @@ from ..nn.hin import HIN, HINSettings
 from ..nn.lsr import LSR, LSRSettings
 from ..nn.pair_graphs import GraphKind
 from ..nn.pairs import BLOCK_WIDTH
+from ..nn.reasoner import PairReasoner, ReasonerSettings
 from .model import RelationModel, wrap_architecture
 from .shim import Precision
+
+
+@registry.architectures("docrel.PairReasoner.v1")
+def build_pair_reasoner(
+    encoder: Model,
+    width: int = 192,
+    reasoning_layers: int = 2,
+    local_context: bool = True,
+    rivals: bool = True,
+    precision: Precision = "auto",
+) -> RelationModel:
+    """Our best model. docs/models.md explains each setting."""
+    if width < 1 or width % BLOCK_WIDTH:
+        raise DocRelError(f"The width ({width}) must be a multiple of {BLOCK_WIDTH}.")
+    settings = ReasonerSettings(width, reasoning_layers, local_context, rivals)
+    architecture = partial(PairReasoner, settings=settings)
+    return wrap_architecture("docrel-reasoner", encoder, architecture, precision)
 
 
 @registry.architectures("docrel.HIN.v1")

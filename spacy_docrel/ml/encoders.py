@@ -6,6 +6,7 @@ its `attrs["build"]` makes from `attrs["spec"]`, which is known once the layer i
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from spacy.tokens import Doc
@@ -14,7 +15,7 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from thinc.types import Floats2d
 
 from ..errors import DocRelError
-from ..features import Markers, PieceSplitter, Segment, SplitDoc
+from ..features import TAG_SIZES, Markers, PieceSplitter, Segment, SplitDoc
 from ..nn.encoders import LENGTH_STEP, Encoder, TransformerEncoder, VectorEncoder
 
 DEFAULT_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -36,7 +37,7 @@ def build_transformer_encoder(
         _split,
         init=_fetch_tokenizer,
         attrs={
-            "build": _build_transformer,
+            "build": partial(_build_transformer, markers),
             "spec": {"name": name},
             "splitter": PieceSplitter("", window, markers),
         },
@@ -74,9 +75,12 @@ def _fetch_tokenizer(model: Model, X: Any = None, Y: Any = None) -> None:
     )
 
 
-def _build_transformer(spec: dict[str, Any], type_count: int, pretrained: bool) -> Encoder:
+def _build_transformer(
+    markers: Markers, spec: dict[str, Any], type_count: int, pretrained: bool
+) -> Encoder:
     name = spec["name"] if pretrained else None
-    return TransformerEncoder(json.loads(spec["config"]), type_count, name)
+    tag_sizes = TAG_SIZES if markers == "inline" else ()
+    return TransformerEncoder(json.loads(spec["config"]), type_count, name, tag_sizes)
 
 
 @serialize_attr.register(PieceSplitter)

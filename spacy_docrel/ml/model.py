@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 
 from ..features import DocFeatures, Segment, Segmenter, SplitDoc, whole_document
 from ..nn.inputs import PairOutput
 from .joining import join
-from .shim import BuildArchitecture, NetworkShim, Precision
+from .shim import BuildArchitecture, Precision, shim_of
 from .tensors import to_pieces, to_structure
+from .wrapping import wrap_network
 
 
 @dataclass
@@ -39,46 +39,15 @@ def wrap_architecture(
     reads_parse: bool = False,
     segmenter: Segmenter = whole_document,
 ) -> RelationModel:
-    """Set the attrs `type_count` and `label_count`, then `initialize` with sample Docs."""
-    return Model(
-        name,
-        _forward,
-        init=_initialize,
-        layers=[encoder],
-        shims=[NetworkShim(encoder.attrs["build"], architecture, precision)],
-        attrs={
-            "dropout_rate": 0.0,
-            "type_count": 0,
-            "label_count": 0,
-            "add_label": _add_label,
-            "reads_parse": reads_parse,
-            "segmenter": segmenter,
-        },
-    )
-
-
-def _shim(model: Model) -> NetworkShim:
-    shim = model.shims[0]
-    assert isinstance(shim, NetworkShim)
-    return shim
-
-
-def _initialize(model: Model, X: list[Doc], Y: Any = None) -> None:
-    encoder = model.layers[0].initialize(X=X)
-    sizes = model.attrs["type_count"], model.attrs["label_count"]
-    _shim(model).build(encoder.attrs["spec"], *sizes, pretrained=True)
-
-
-def _add_label(model: Model) -> None:
-    model.attrs["label_count"] += 1
-    if _shim(model).is_built:
-        _shim(model).add_label()
+    model = wrap_network(name, _forward, encoder, architecture, precision)
+    model.attrs.update(reads_parse=reads_parse, segmenter=segmenter)
+    return model
 
 
 def _forward(
     model: Model, documents: list[DocFeatures], is_train: bool
 ) -> tuple[list[PairScores], Callable]:
-    shim = _shim(model)
+    shim = shim_of(model)
     device = shim.device
     segmented = [(features.doc, model.attrs["segmenter"](features)) for features in documents]
     segments = [segment.features for _, parts in segmented for segment in parts]
@@ -92,7 +61,10 @@ def _forward(
     structures = [to_structure(features, device) for features in segments]
     if is_train:
         shim.network.set_dropout(model.attrs["dropout_rate"])
-    results = iter(shim.run(structures, inputs, is_train) if inputs else [])
+    results = (
+        output._replace(logits=output.logits.float(), evidence=output.evidence.float())
+        for output in (shim.run(structures, inputs, is_train) if inputs else [])
+    )
     no_output = PairOutput(torch.zeros(0, model.attrs["label_count"]), torch.zeros(0, 0))
     nothing = np.zeros((0, 2), np.int64), no_output
     outputs, scores = [], []
@@ -105,12 +77,16 @@ def _forward(
         scores.append(PairScores(replace(features, pairs=pairs), *arrays, sources))
 
     def backprop(d_scores: list[PairScores]) -> list[Any]:
+        pair_count = sum(len(output.logits) for output in outputs)
         if inputs:
-            gradients = [(d.logits, d.evidence) for d in d_scores]
-            shim.backward(outputs, [[torch.from_numpy(g).to(device) for g in d] for d in gradients])
+            links = (
+                (tensor, torch.from_numpy(gradient).to(device))
+                for output, d in zip(outputs, d_scores, strict=True)
+                for tensor, gradient in ((output.logits, d.logits), (output.evidence, d.evidence))
+            )
+            shim.backward(links, pair_count)
         if not model.layers[0].layers:
             return []
-        pair_count = sum(len(output.logits) for output in outputs)
         return backprop_encoder([_gradient(model, vectors) / pair_count for vectors in inputs])
 
     return scores, backprop

@@ -1,21 +1,21 @@
 """Runs, trains and saves a torch network for Thinc."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Self
 
-import safetensors.torch
 import srsly
 import torch
-from thinc.api import Optimizer, Shim, get_torch_default_device
+from thinc.api import Model, Optimizer, Shim, get_torch_default_device
 
 from ..errors import DocRelError
 from ..nn.encoders import Encoder
-from ..nn.inputs import PairOutput, Structure
 from ..nn.network import Architecture, Network
-from .optimizer import FusedAdamW
+from .optimizer import NetworkOptimizer
+from .weights import dump_weights, load_weights
 
-FORMAT_VERSION = 1
+# Version 2 added rounded weights.
+FORMAT_VERSION = 2
 
 Precision = Literal["auto", "float32", "bfloat16"]
 BuildEncoder = Callable[[dict[str, Any], int, bool], Encoder]
@@ -43,8 +43,10 @@ class NetworkShim(Shim):
         self._build_encoder = encoder
         self._build_architecture = architecture
         self._precision = precision
-        self._pending_pairs = 0
+        self._pending = 0
         self._process = os.getpid()
+        self.rounds_weights = False
+        """Whether to save the weights at a fifth of their size."""
 
     @property
     def is_built(self) -> bool:
@@ -54,7 +56,7 @@ class NetworkShim(Shim):
     def network(self) -> Network:
         if not self.is_built:
             raise DocRelError(
-                "The relation component has no weights yet. Train it with `spacy train`, call "
+                "The component has no weights yet. Train it with `spacy train`, call "
                 "nlp.initialize(get_examples), or load a trained pipeline."
             )
         return self._model
@@ -62,6 +64,12 @@ class NetworkShim(Shim):
     @property
     def device(self) -> torch.device:
         return self.network.architecture.output.weight.device
+
+    @property
+    def _dtype(self) -> torch.dtype:
+        if self._precision == "auto":
+            return torch.bfloat16 if has_bfloat16(self.device) else torch.float32
+        return getattr(torch, self._precision)
 
     def build(
         self, encoder: dict[str, Any], type_count: int, label_count: int, *, pretrained: bool
@@ -71,28 +79,28 @@ class NetworkShim(Shim):
         network = Network(module, self._build_architecture(module, type_count, label_count))
         self._model = network.to(get_torch_default_device())
         self._optimizer = None
-        self._pending_pairs = 0
+        self._pending = 0
 
-    def add_label(self) -> None:
-        self.network.add_label()
-        self.cfg["label_count"] += 1
+    def select_labels(self, rows: Sequence[int | None]) -> None:
+        self.network.select_labels(rows)
+        self.cfg["label_count"] = len(rows)
         self._optimizer = None
 
-    def run(
-        self, structures: Sequence[Structure], inputs: Sequence[Any], is_train: bool
-    ) -> list[PairOutput]:
+    def add_type(self) -> None:
+        self.network.add_type()
+        self.cfg["type_count"] += 1
+        self._optimizer = None
+
+    def run(self, structures: Sequence[Any], inputs: Sequence[Any], is_train: bool) -> list[Any]:
         network, device = self.network, self.device
         if os.getpid() != self._process:
             # A forked worker hangs in the thread pool that it inherited.
             torch.set_num_threads(1)
         if network.training != is_train:
             network.train(is_train)
-        bfloat16 = self._precision == "bfloat16" or (
-            self._precision == "auto" and has_bfloat16(device)
-        )
         with (
             torch.set_grad_enabled(is_train),
-            torch.autocast(device.type, torch.bfloat16, bfloat16),
+            torch.autocast(device.type, torch.bfloat16, self._dtype == torch.bfloat16),
         ):
             if is_train or device.type != "cpu":
                 return network(structures, inputs)
@@ -100,51 +108,49 @@ class NetworkShim(Shim):
             # the same rounding.
             return [network([s], [x])[0] for s, x in zip(structures, inputs, strict=True)]
 
-    def backward(
-        self, outputs: Sequence[PairOutput], gradients: Sequence[Sequence[torch.Tensor]]
-    ) -> None:
-        """Takes each output's gradients of the logits and of the evidence."""
-        links = [
-            (tensor, gradient)
-            for output, output_gradients in zip(outputs, gradients, strict=True)
-            for tensor, gradient in zip(output[:2], output_gradients, strict=True)
-            if tensor.requires_grad
-        ]
-        torch.autograd.backward([tensor for tensor, _ in links], [grad for _, grad in links])
-        self._pending_pairs += sum(len(output.logits) for output in outputs)
+    def backward(self, links: Iterable[tuple[torch.Tensor, torch.Tensor]], count: int) -> None:
+        """Takes outputs with their gradients, which are sums over `count` pairs or tokens."""
+        needed = [(tensor, gradient) for tensor, gradient in links if tensor.requires_grad]
+        torch.autograd.backward([tensor for tensor, _ in needed], [grad for _, grad in needed])
+        self._pending += count
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        pair_count, self._pending_pairs = self._pending_pairs, 0
-        if pair_count:
-            self._optimizer = self._optimizer or FusedAdamW(self.network)
-            self._optimizer.step(optimizer, pair_count)
+        count, self._pending = self._pending, 0
+        if count:
+            if self._optimizer is None:
+                self._optimizer = NetworkOptimizer(self.network, optimizer, self._dtype)
+            self._optimizer.step(optimizer, count)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
         self._optimizer = None
 
     def to_bytes(self) -> bytes:
-        weights = None
+        saved = {"version": FORMAT_VERSION, "cfg": self.cfg, "weights": None}
         if self.is_built:
-            # Copies, since cuDNN keeps an LSTM's weights in one buffer, which safetensors refuses.
-            state = self.network.state_dict().items()
-            weights = safetensors.torch.save({k: v.to("cpu", copy=True) for k, v in state})
-        return srsly.msgpack_dumps({"version": FORMAT_VERSION, "cfg": self.cfg, "weights": weights})
+            saved |= dump_weights(self.network.state_dict(), self.rounds_weights)
+        return srsly.msgpack_dumps(saved)
 
     def from_bytes(self, data: bytes) -> Self:
         saved = srsly.msgpack_loads(data)
         if saved["version"] > FORMAT_VERSION:
             raise DocRelError(
-                f"This relation model is in format {saved['version']}, and this release reads up "
+                f"This model is in format {saved['version']}, and this release reads up "
                 f"to {FORMAT_VERSION}. Upgrade spacy-docrel."
             )
         if saved["weights"] is not None:
             self.build(**saved["cfg"], pretrained=False)
             try:
-                self.network.load_state_dict(safetensors.torch.load(saved["weights"]))
+                self.network.load_state_dict(load_weights(saved))
             except RuntimeError as error:
                 raise DocRelError(
-                    "The saved relation model does not fit the architecture's settings. Load it "
+                    "The saved model does not fit the architecture's settings. Load it "
                     f"with those that it was trained with. {error}"
                 ) from error
         return self
+
+
+def shim_of(model: Model) -> NetworkShim:
+    shim = model.shims[0]
+    assert isinstance(shim, NetworkShim)
+    return shim

@@ -41,6 +41,7 @@ def to_pieces(split: SplitDoc, features: DocFeatures, device: torch.device) -> P
     return Pieces(
         ids=_tensor(split.ids, device),
         markers=_tensor(split.markers, device),
+        tags=_tensor(split.tags, device),
         slots=_tensor(windows * split.ids.shape[1] + slots, device),
         tokens=_groups(split.token_pieces, device),
         anchors=_tensor(split.anchors, device),

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from ..errors import DocRelError
 from .inputs import Encoded, Pieces
+from .layers import TypeTable
 
 _ATTENTION = "docrel"
 # oneDNN compiles and keeps a kernel for every new shape.
@@ -40,19 +41,31 @@ class TransformerEncoder(Encoder):
     """A Hugging Face model over overlapping windows, with typed markers at the mentions.
 
     With a `name` its weights are fetched. Without one they are left unset, to be loaded.
+    `tag_sizes` is the number of values in each column of `Pieces.tags`.
     """
 
     reads_entities = True
 
-    def __init__(self, config: dict[str, Any], type_count: int, name: str | None = None) -> None:
+    def __init__(
+        self,
+        config: dict[str, Any],
+        type_count: int,
+        name: str | None = None,
+        tag_sizes: Sequence[int] = (),
+    ) -> None:
         super().__init__()
         self.transformer = _build_transformer(config, name)
         self.width = self.transformer.config.hidden_size
         words = self.transformer.get_input_embeddings()
         # Half of a small model's weights, of which a step reads a few rows.
         words.requires_grad_(False)
-        self.markers = nn.Embedding(2 * type_count, words.embedding_dim, padding_idx=0)
+        self.markers = TypeTable(type_count, words.embedding_dim, parts=2, padding_idx=0)
         nn.init.zeros_(self.markers.weight)
+        tables = [nn.Embedding(size, words.embedding_dim, padding_idx=0) for size in tag_sizes]
+        for table in tables:
+            nn.init.normal_(table.weight, std=0.015)
+            nn.init.zeros_(table.weight[0])
+        self.tags = nn.ModuleList(tables)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A spawned worker gets this module by pickle, and builds nothing.
@@ -70,6 +83,8 @@ class TransformerEncoder(Encoder):
             return torch.cat([functional.pad(w, (0, length - w.shape[1])) for w in windows])
 
         words = self.transformer.get_input_embeddings()(stack([doc.ids for doc in documents]))
+        for column, table in enumerate(self.tags):
+            words = words + table(stack([doc.tags[..., column] for doc in documents]))
         last_layer: dict[str, Tensor] = {}
         states = self.transformer(
             inputs_embeds=words + self.markers(stack([doc.markers for doc in documents])),
@@ -80,6 +95,18 @@ class TransformerEncoder(Encoder):
         counts = [len(pieces.ids) for pieces in documents]
         parts = (t.split(counts) for t in (states, last_layer["queries"], last_layer["keys"]))
         return [_read_windows(*document) for document in zip(documents, *parts, strict=True)]
+
+
+class _ByteDropout(nn.Dropout):
+    """Draws a random byte a value. On a CPU, torch's own draw takes a twentieth of a step."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        dropped = round(256 * self.p)
+        if not (self.training and input.is_cpu and 0 < dropped < 256):
+            return super().forward(input)
+        draws = torch.empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.uint8)[: input.numel()].view(input.shape) >= dropped
+        return input * kept.to(input.dtype) * (256 / (256 - dropped))
 
 
 def _normalized(states: Tensor) -> Tensor:
@@ -161,4 +188,8 @@ def _build_transformer(config: dict[str, Any], name: str | None) -> Any:
         model = model_class.from_pretrained(name, config=settings, dtype=torch.float32)
     if hasattr(model, "pooler"):
         model.pooler = None
+    for module in list(model.modules()):
+        for key, child in module.named_children():
+            if type(child) is nn.Dropout:
+                setattr(module, key, _ByteDropout(child.p))
     return model

@@ -61,6 +61,7 @@ class Pieces:
 
     ids: Tensor  # (W, length)
     markers: Tensor  # (W, length) which marker a piece is; 0 for the others
+    tags: Tensor  # (W, length, columns) further facts about each piece, if any
     slots: Tensor  # (N,) where each piece has most context, in the flattened windows
     tokens: Groups  # T groups of pieces
     anchors: Tensor  # (M,) each mention's opening marker, or else its first piece

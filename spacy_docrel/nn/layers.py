@@ -58,6 +58,23 @@ class AttentionPooling(nn.Module):
         return (log_weights.exp().to(states.dtype)[..., None] * states).sum(1), log_weights
 
 
+class TypeTable(nn.Embedding):
+    """`parts` neighbouring rows for each entity type. It can grow, for fine-tuning."""
+
+    def __init__(
+        self, type_count: int, width: int, parts: int = 1, padding_idx: int | None = None
+    ) -> None:
+        super().__init__(parts * type_count, width, padding_idx)
+        self.parts = parts
+
+    @torch.no_grad()
+    def add_type(self) -> None:
+        """The new type starts as the mean of those that entities have, which follow type 0."""
+        mean = self.weight.unflatten(0, (-1, self.parts))[1:].mean(0)
+        self.weight = nn.Parameter(torch.cat([self.weight, mean]))
+        self.num_embeddings += self.parts
+
+
 class EntityFeatures(nn.Module):
     """Each token's entity type and entity id, 2 * FEATURE_WIDTH wide."""
 
@@ -65,7 +82,7 @@ class EntityFeatures(nn.Module):
 
     def __init__(self, type_count: int) -> None:
         super().__init__()
-        self.types = nn.Embedding(type_count, FEATURE_WIDTH)
+        self.types = TypeTable(type_count, FEATURE_WIDTH)
         # A table of ids would end somewhere; waves of the id do not.
         self.ids = nn.Linear(FEATURE_WIDTH, FEATURE_WIDTH, bias=False)
         self.register_buffer("frequencies", 2 * 0.6 ** torch.arange(FEATURE_WIDTH // 2))

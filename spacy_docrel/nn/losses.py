@@ -1,5 +1,6 @@
 """Losses, each from logits (P, R) and boolean labels (P, R) to one value a row."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -29,6 +30,11 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     target = torch.cat([labels, ~labels.any(1, keepdim=True)], 1).to(logits.dtype)
     target = target / target.sum(1, keepdim=True)
     return functional.cross_entropy(with_threshold(logits), target, reduction="none")
+
+
+def as_listed(logits: Tensor, share: float) -> Tensor:
+    """The log odds that a fact is listed, if this share of true ones is (Elkan and Noto, 2008)."""
+    return math.log(share) - torch.logaddexp(-logits, logits.new_tensor(1 - share).log())
 
 
 def evidence_loss(log_weights: Tensor, evidence: Tensor) -> Tensor:

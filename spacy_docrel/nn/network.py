@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from .encoders import Encoder
-from .inputs import PairOutput, Structure
+from .layers import TypeTable
 
 
 class Architecture(nn.Module):
@@ -23,6 +23,10 @@ class Architecture(nn.Module):
     def untrained_logit(self) -> float:
         return self.prior_logit - math.log(self.output.out_features)
 
+    def hidden_matrices(self) -> list[torch.Tensor]:
+        layers = (module for module in self.modules() if isinstance(module, nn.Linear))
+        return [layer.weight for layer in layers if layer is not self.output]
+
 
 class Network(nn.Module):
     def __init__(self, encoder: Encoder, architecture: Architecture) -> None:
@@ -31,9 +35,8 @@ class Network(nn.Module):
         self.architecture = architecture
         nn.init.constant_(architecture.output.bias, architecture.untrained_logit())
 
-    def forward(self, structures: Sequence[Structure], inputs: Sequence[Any]) -> list[PairOutput]:
-        outputs = self.architecture(structures, self.encoder(inputs))
-        return [PairOutput(o.logits.float(), o.evidence.float(), o.graph) for o in outputs]
+    def forward(self, structures: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
+        return self.architecture(structures, self.encoder(inputs))
 
     def set_dropout(self, rate: float) -> None:
         """Set the architecture's dropout. A transformer keeps the rate it was pretrained with."""
@@ -42,10 +45,16 @@ class Network(nn.Module):
                 module.p = rate
 
     @torch.no_grad()
-    def add_label(self) -> None:
-        """Add an output that predicts nothing yet, and leave the others as they are."""
+    def select_labels(self, rows: Sequence[int | None]) -> None:
+        """Keep these outputs, in this order. Each None is a new one that predicts nothing yet."""
         layer = self.architecture.output
-        layer.weight = nn.Parameter(nn.functional.pad(layer.weight, (0, 0, 0, 1)))
-        layer.out_features += 1
+        index = [layer.out_features if row is None else row for row in rows]
+        layer.out_features = len(rows)
         bias = nn.functional.pad(layer.bias, (0, 1), value=self.architecture.untrained_logit())
-        layer.bias = nn.Parameter(bias)
+        layer.weight = nn.Parameter(nn.functional.pad(layer.weight, (0, 0, 0, 1))[index])
+        layer.bias = nn.Parameter(bias[index])
+
+    def add_type(self) -> None:
+        for module in self.modules():
+            if isinstance(module, TypeTable):
+                module.add_type()

@@ -7,12 +7,14 @@ from torch import Tensor, nn
 
 from .encoders import Encoder
 from .inputs import Encoded, Structure
-from .layers import FEATURE_WIDTH, DistanceEmbedding
+from .layers import FEATURE_WIDTH, DistanceEmbedding, TypeTable
 
 # Products are taken within blocks of this many dimensions (Zhou et al., AAAI 2021).
 BLOCK_WIDTH = 4
 # The most (pair, wordpiece) cells that the localized context holds at once.
 _CHUNK_CELLS = 1 << 19
+# A maximum of normalized values is about three times as large as one of them.
+_RIVAL_SCALE = 0.3
 
 
 def context_weights(encoded: Encoded, heads: Tensor, tails: Tensor) -> Tensor:
@@ -43,12 +45,19 @@ class PairClassifier(nn.Module):
     """Pair vectors from two entities, their types, distance and context, and the other pairs."""
 
     def __init__(
-        self, encoder: Encoder, type_count: int, width: int, reasoning_layers: int, extra_width: int
+        self,
+        encoder: Encoder,
+        type_count: int,
+        width: int,
+        reasoning_layers: int,
+        extra_width: int,
+        *,
+        rivals: bool = False,
     ) -> None:
         super().__init__()
         self.reads_context = encoder.reads_entities
         self.dropout = nn.Dropout(0.0)
-        self.types = nn.Embedding(type_count, width)
+        self.types = TypeTable(type_count, width)
         nn.init.normal_(self.types.weight, std=0.3)
         self.entity_norm = nn.LayerNorm(width)
         self.first_distance = DistanceEmbedding()
@@ -58,7 +67,7 @@ class PairClassifier(nn.Module):
         context_width = 3 * FEATURE_WIDTH + extra_width + encoder.width * self.reads_context
         self.context_sides = nn.Linear(context_width, 2 * width, bias=False)
         self.combine = nn.Linear((BLOCK_WIDTH + 2) * width, width)
-        self.reasoning = PairReasoning(width, reasoning_layers)
+        self.reasoning = PairReasoning(width, reasoning_layers, rivals)
         self.norm = nn.LayerNorm(width)
 
     def forward(
@@ -85,7 +94,7 @@ class PairClassifier(nn.Module):
         starts = structure.mentions.members[:, 0]
         sentence_starts = structure.sentences.members[:, 0].contiguous()
         sentences = torch.bucketize(starts.contiguous(), sentence_starts, right=True)
-        first, second = _closest_mentions(structure, starts)[:, heads, tails]
+        first, second = closest_mentions(structure)
         return [
             self.first_distance(structure.entity_starts[heads] - structure.entity_starts[tails]),
             self.least_distance(starts[first] - starts[second]),
@@ -93,8 +102,9 @@ class PairClassifier(nn.Module):
         ]
 
 
-def _closest_mentions(structure: Structure, starts: Tensor) -> Tensor:
-    """(2, E, E) the mention of each entity in the closest couple; of equals, the earliest."""
+def closest_mentions(structure: Structure) -> Tensor:
+    """(2, P) the head's and the tail's mention that lie closest; of equals, the earliest."""
+    starts = structure.mentions.members[:, 0]
     count, owners = len(starts), structure.mention_entities
     numbers = torch.arange(count, device=starts.device)
     # One integer holds the distance and then both numbers, so that one minimum finds all three.
@@ -103,15 +113,19 @@ def _closest_mentions(structure: Structure, starts: Tensor) -> Tensor:
     cells = (owners[:, None] * entity_count + owners).flatten()
     least = keys.new_zeros(entity_count**2)
     least.scatter_reduce_(0, cells, keys.flatten(), "amin", include_self=False)
-    return torch.stack([least // count % count, least % count]).view(2, entity_count, entity_count)
+    least = least[structure.pairs[:, 0] * entity_count + structure.pairs[:, 1]]
+    return torch.stack([least // count % count, least % count])
 
 
 class PairReasoning(nn.Module):
-    """Layers in which pair (i, j) reads the pairs (i, k) and (k, j), each in both directions."""
+    """Layers in which pair (i, j) reads the pairs (i, k) and (k, j), each in both directions.
 
-    def __init__(self, width: int, depth: int) -> None:
+    With `rivals` it also reads the maximum over all pairs with its head, and with its tail.
+    """
+
+    def __init__(self, width: int, depth: int, rivals: bool = False) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(_ReasoningLayer(width) for _ in range(depth))
+        self.layers = nn.ModuleList(_ReasoningLayer(width, rivals) for _ in range(depth))
 
     def forward(self, vectors: Tensor, structure: Structure) -> Tensor:
         """(P, width) to (P, width)."""
@@ -128,8 +142,9 @@ class PairReasoning(nn.Module):
 
 
 class _ReasoningLayer(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, rivals: bool) -> None:
         super().__init__()
+        self.rivals = nn.Linear(2 * width, 2 * width) if rivals else None
         self.norm = nn.LayerNorm(width)
         self.links = nn.Linear(2 * width, 2 * width)
         self.path_norm = nn.LayerNorm(width)
@@ -144,4 +159,11 @@ class _ReasoningLayer(nn.Module):
         links = (self.links(both_ways).relu().square() * is_pair).permute(2, 0, 1)
         first, second = links.contiguous().chunk(2)
         paths = self.path_norm((first @ second).permute(1, 2, 0).float().log1p())
-        return grid + self.update(torch.cat([both_ways, paths], -1))
+        grid = grid + self.update(torch.cat([both_ways, paths], -1))
+        if self.rivals is None:
+            return grid
+        pairs = normed * is_pair
+        # max, whose gradient goes to one cell, trains faster than amax.
+        best = torch.cat([pairs.max(1).values, pairs.max(0).values], 1)
+        of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).chunk(2, 1)
+        return grid + of_head[:, None] + of_tail

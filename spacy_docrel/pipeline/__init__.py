@@ -1,6 +1,16 @@
 """The component. Importing this registers everything that a config can name."""
 
 from . import factories, parsing, training
+from .bases import STARTER, load_pipeline
 from .extractor import RelationExtractor
+from .finder import EntityFinder
 
-__all__ = ["RelationExtractor", "factories", "parsing", "training"]
+__all__ = [
+    "STARTER",
+    "EntityFinder",
+    "RelationExtractor",
+    "factories",
+    "load_pipeline",
+    "parsing",
+    "training",
+]

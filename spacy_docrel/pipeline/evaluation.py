@@ -7,9 +7,9 @@ import numpy as np
 
 from ..annotation import Annotation
 from ..features import make_targets
-from ..ml import Loss, PairScores
-from ..scoring import best_threshold, score_relations
-from .decoding import decode
+from ..ml import PairScores
+from ..scoring import best_threshold, calibrate, fit_calibration, precision_table, score_relations
+from .decisions import Decider
 
 SCORE_WEIGHTS: dict[str, float | None] = {
     "rel_tuned_f": 1.0,
@@ -26,31 +26,49 @@ SCORE_WEIGHTS: dict[str, float | None] = {
 # Nearly all candidates score under this, and tuning need not hold them.
 _LOWEST_THRESHOLD = 0.005
 
+# A document's raw scores, which of them are right, and its number of gold facts.
+_Candidates = tuple[np.ndarray, np.ndarray, int]
+
 
 def score_with_gold_entities(
-    results: Iterable[tuple[Annotation, PairScores]],
-    loss: Loss,
-    labels: Sequence[str],
-    threshold: float,
-) -> dict[str, Any]:
-    """The scores at `threshold`, and the F1 that the best threshold would give."""
-    pairs, candidates, correct = [], [np.zeros(0)], [np.zeros(0, dtype=bool)]
+    results: Iterable[tuple[Annotation, PairScores]], decider: Decider
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The scores at the threshold in use and at the best one, and what tuning here gives."""
+    pairs = []
+    candidates: dict[bool, list[_Candidates]] = {True: [], False: []}
     for gold, scores in results:
-        fact_scores = loss.probabilities(scores)
-        relations = decode(scores, fact_scores, gold.entities, labels, threshold)
+        raw = decider.raw_scores(scores, gold.entities)
+        relations = decider.relations(scores, gold.entities, raw)
         pairs.append((gold, Annotation(gold.doc, gold.entities, relations)))
-        plausible = fact_scores >= _LOWEST_THRESHOLD
-        candidates.append(fact_scores[plausible])
-        correct.append(make_targets(scores.features, gold, labels).labels[plausible])
+        plausible = raw >= _LOWEST_THRESHOLD
+        correct = make_targets(scores.features, gold, decider.inventory.labels).labels
+        count = len({(fact.head, fact.tail, fact.label) for fact in gold.relations})
+        candidates[gold.complete].append((raw[plausible], correct[plausible], count))
+    # Incompletely labelled documents give only estimates, and are used if there are no others.
+    share = 1.0 if candidates[True] else decider.loss.listed_share
+    best_f1, tuned = _tune(candidates[True] or candidates[False], share)
     metrics = score_relations(pairs)
-    best = best_threshold(
-        np.concatenate(candidates), np.concatenate(correct), metrics["counts"]["gold"]
-    )
     return {
-        "rel_tuned_f": best.f1 if best else 0.0,
-        "rel_tuned_threshold": best.threshold if best else None,
+        "rel_tuned_f": best_f1,
+        "rel_tuned_threshold": tuned.get("tuned_threshold"),
         **_prf("rel_", metrics),
         "rel_per_label": {label: _prf("", row) for label, row in metrics["per_label"].items()},
+    }, tuned
+
+
+def _tune(documents: Sequence[_Candidates], listed_share: float) -> tuple[float, dict[str, Any]]:
+    if not any(correct.any() for _, correct, _ in documents):
+        return 0.0, {}
+    raws, hits, counts = zip(*documents, strict=True)
+    raw, correct = np.concatenate(raws), np.concatenate(hits)
+    curve = fit_calibration(raw, correct, listed_share)
+    scores = calibrate(raw, curve)
+    best = best_threshold(scores, correct, sum(counts), listed_share)
+    assert best is not None
+    return best.f1, {
+        "tuned_threshold": best.threshold,
+        "calibration": curve,
+        "precision_thresholds": precision_table(scores, correct, listed_share),
     }
 
 

@@ -31,6 +31,14 @@ def read_example(example: Example, source: MentionSource, names: Mapping[str, st
     )
 
 
+def read_entities(example: Example, source: MentionSource) -> tuple[Entity, ...]:
+    reference, predicted = example.reference, example.predicted
+    gold = Annotation(reference, source.entities(reference), ())
+    if reference.text != predicted.text:
+        gold = _moved(gold, predicted, _aligner(reference.text, predicted.text))
+    return gold.entities
+
+
 def parsed_side(example: Example) -> Doc:
     """The predicted Doc or, if only it has a parse, a reference with the same tokens."""
     reference, predicted = example.reference, example.predicted
@@ -64,8 +72,11 @@ def _moved(gold: Annotation, doc: Doc, move: Callable[[Offsets], Offsets]) -> An
             moved[fact.head],
             moved[fact.tail],
             fact.label,
+            score=fact.score,
             evidence=map(move, fact.evidence_offsets),
         )
         for fact in gold.relations
     )
-    return Annotation(doc, tuple(moved[entity] for entity in gold.entities), relations)
+    return Annotation(
+        doc, tuple(moved[entity] for entity in gold.entities), relations, gold.complete
+    )

@@ -1,7 +1,5 @@
 """The trainable component behind every factory."""
 
-import traceback
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -20,7 +18,8 @@ from ..annotation import (
     MentionSource,
     Offsets,
     Relation,
-    common_type,
+    Schema,
+    SchemaSource,
     describe,
     get_entities,
     get_relations,
@@ -38,17 +37,16 @@ from ..features import (
     sentence_offsets,
 )
 from ..ml import Loss, PairScores, RelationModel
-from .decoding import decode
+from .bases import take_over
+from .decisions import UNTUNED, Decider, checked_share, inside_evaluate
 from .evaluation import score_end_to_end, score_with_gold_entities
 from .examples import Gold, parsed_side, read_example
 from .graphs import ArcWeight, InducedGraph, read_arc_weights, read_induced_graph
-from .labels import collect_label_data, read_label_names
+from .labels import Inventory, LabelData, collect_label_data, read_label_names
 from .parsing import check_annotating_parsers
 
 COMMIT_THRESHOLD = "docrel.commit_threshold.v1"
 
-# Type 0 is for tokens outside entities, and the learned types follow these two.
-_UNKNOWN_TYPE = 1
 # One call of the model ends with the document that takes it past this many tokens and pairs.
 _BATCH_BUDGET = 16_384
 
@@ -64,6 +62,7 @@ class RelationExtractor(TrainablePipe):
         *,
         loss: Loss,
         threshold: float | None,
+        target_precision: float | None,
         mentions: MentionSource,
         extension: str,
         max_pair_sentences: int,
@@ -72,24 +71,23 @@ class RelationExtractor(TrainablePipe):
         self.model = model
         self.name = name
         self.loss = loss
-        self.threshold = threshold
         self.mentions = mentions
         self.extension = extension
         self.max_pair_sentences = max_pair_sentences
         # Only what is learned: a saved `cfg` would override settings given to spacy.load.
-        self.cfg: dict[str, Any] = {
-            "labels": [],
-            "label_names": {},
-            "entity_types": [],
-            "tuned_threshold": 0.5,
-        }
-        self._best_threshold: float | None = None
-        self._reported_types: set[str] = set()
+        self.cfg: dict[str, Any] = {}
+        self._inventory = Inventory(name, self.cfg, model)
+        self._decider = Decider(self.cfg, self._inventory, loss)
+        self._last_tuning: dict[str, Any] = {}
+        if threshold is not None and target_precision is not None:
+            raise DocRelError("Set either threshold or target_precision, and the other to null.")
+        self._decider.fixed_threshold = checked_share("threshold", threshold)
+        self._decider.target_precision = checked_share("target_precision", target_precision)
         register_extension(extension)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
+        return self._inventory.labels
 
     @property
     def label_names(self) -> dict[str, str]:
@@ -97,20 +95,33 @@ class RelationExtractor(TrainablePipe):
         return dict(self.cfg["label_names"])
 
     @property
-    def label_data(self) -> dict[str, list[str]]:
+    def label_data(self) -> LabelData:
         """What `spacy init labels` saves and `initialize` takes as `labels`."""
-        return {"relations": list(self.labels), "entity_types": list(self.cfg["entity_types"])}
+        return self._inventory.data
+
+    @property
+    def schema(self) -> Schema:
+        return self._inventory.schema
 
     @property
     def threshold(self) -> float:
         """The lowest score that is kept. Set it to None for the one tuned in training."""
-        return self.cfg["tuned_threshold"] if self._threshold is None else self._threshold
+        return self._decider.threshold()
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
-        if value is not None and not 0 <= float(value) <= 1:
-            raise DocRelError(f"The threshold must be from 0 to 1, or null, not {value}.")
-        self._threshold = None if value is None else float(value)
+        self._decider.fixed_threshold = checked_share("threshold", value)
+        self._decider.target_precision = None
+
+    @property
+    def target_precision(self) -> float | None:
+        """If set, the threshold is the lowest that gave this precision on dev."""
+        return self._decider.target_precision
+
+    @target_precision.setter
+    def target_precision(self, value: float | None) -> None:
+        self._decider.target_precision = checked_share("target_precision", value)
+        self._decider.fixed_threshold = None
 
     @property
     def reads_parse(self) -> bool:
@@ -123,20 +134,17 @@ class RelationExtractor(TrainablePipe):
 
     def add_label(self, label: str) -> int:
         """Add a label, also to a trained model. Returns 1, or 0 if it was there."""
-        if not (isinstance(label, str) and label):
-            raise DocRelError(f"A label must be a non-empty string, not {label!r}.")
-        label = self.cfg["label_names"].get(label, label)
-        if label in self.cfg["labels"]:
-            return 0
-        self.cfg["labels"].append(label)
-        self.vocab.strings.add(label)
-        self.model.attrs["add_label"](self.model)
-        return 1
+        return self._inventory.add_label(label)
+
+    def set_schema(self, schema: SchemaSource) -> None:
+        """Replace the schema, which is a dict or the path of a JSON file."""
+        self._inventory.set_schema(schema)
+        self._inventory.check_schema()
 
     def predict(self, docs: Iterable[Doc]) -> list[Annotation | None]:
         """Each Doc's entities and relations, without changing it."""
         docs = list(docs)
-        skipped = [not self._has_input(doc) and _inside_evaluate() for doc in docs]
+        skipped = [not self._has_input(doc) and inside_evaluate() for doc in docs]
         ready = [doc for doc, skip in zip(docs, skipped, strict=True) if not skip]
         entities = [self.mentions.entities(doc) for doc in ready]
         features = map(self._featurize, ready, entities, map(sentence_offsets, ready))
@@ -177,7 +185,7 @@ class RelationExtractor(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Learn from the references' entities and facts. Labels not seen before are added."""
+        """Learn from the references' entities and facts. New labels and types are added."""
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
@@ -186,8 +194,8 @@ class RelationExtractor(TrainablePipe):
             return losses
         golds = self._read(examples)
         # A sourced component is never initialized, so this is where it meets a new corpus.
-        for label in collect_label_data(gold.annotation for gold in golds)["relations"]:
-            self.add_label(label)
+        facts = (self.schema.with_reverses(gold.annotation) for gold in golds)
+        self._inventory.learn(collect_label_data(facts))
         set_dropout_rate(self.model, drop)
         scores, backprop = self.model.begin_update(list(self._gold_features(examples, golds)))
         loss, d_scores = self._loss(golds, scores)
@@ -213,52 +221,43 @@ class RelationExtractor(TrainablePipe):
         get_examples: Callable[[], Iterable[Example]],
         *,
         nlp: Language | None = None,
-        labels: dict[str, list[str]] | list[str] | None = None,
+        labels: LabelData | list[str] | None = None,
         label_names: dict[str, str] | str | Path | None = None,
+        label_schema: dict[str, dict[str, Any]] | str | Path | None = None,
+        base: str | Path | None = None,
     ) -> None:
-        """Learn the labels and entity types, fetch the encoder and set the first weights.
-
-        `labels` is `label_data`, or a list of relation labels to have besides the corpus's.
-        `label_names` maps the corpus's labels to those to predict, or is a JSON file that does.
-        """
+        """Learn the labels and entity types, and set the first weights. See docs/api.md."""
         validate_get_examples(get_examples, "RelationExtractor.initialize")
         if nlp is not None and self.reads_parse:
             check_annotating_parsers(nlp)
-        self.cfg["label_names"] = read_label_names(label_names)
-        if not isinstance(labels, dict):
-            corpus = (read_gold(example.reference, self.mentions) for example in get_examples())
-            found = collect_label_data(corpus)
-            labels = {**found, "relations": [*(labels or ()), *found["relations"]]}
-        names = self.cfg["label_names"]
-        for label in labels["relations"]:
-            self.add_label(names.get(label, label))
-        if not self.labels:
-            raise DocRelError(
-                "The training corpus lists no relations, so there is nothing to learn. Check that "
-                "its records have facts, or name the labels with add_label."
-            )
-        self.cfg["entity_types"] = list(labels["entity_types"])
-        self.model.attrs["type_count"] = _UNKNOWN_TYPE + 1 + len(self.cfg["entity_types"])
-        docs = (example.predicted for example in get_examples() if len(example.predicted))
-        sample: list[Any] = list(islice(docs, 10))
-        self.model.initialize(X=sample)
+        if base:
+            take_over(self, base)
+            self.cfg.update(UNTUNED)
+        self.cfg["label_names"] |= read_label_names(label_names)
+        if label_schema:
+            self._inventory.set_schema(label_schema)
+        corpus = (read_gold(example.reference, self.mentions) for example in get_examples())
+        self._inventory.learn_corpus(corpus, labels, keeps_labels=not base)
+        if not base:
+            docs = (example.predicted for example in get_examples() if len(example.predicted))
+            sample: list[Any] = list(islice(docs, 10))
+            self.model.initialize(X=sample)
         if nlp is not None and not nlp.config["training"]["before_to_disk"]:
             nlp.config["training"]["before_to_disk"] = {"@callbacks": COMMIT_THRESHOLD}
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Score with the references' entities and, apart, what is on the predicted Docs.
 
-        The best threshold is only noted, for `commit_threshold`.
+        What tuning gives is only noted, for `commit_threshold`.
         """
         examples = list(examples)
         validate_examples(examples, "RelationExtractor.score")
         golds = self._read(examples)
-        annotations = [gold.annotation for gold in golds]
+        annotations = [self.schema.normalized(gold.annotation) for gold in golds]
         outputs = self._run(self._gold_features(examples, golds))
-        scores = score_with_gold_entities(
-            zip(annotations, outputs, strict=True), self.loss, self.labels, self.threshold
+        scores, self._last_tuning = score_with_gold_entities(
+            zip(annotations, outputs, strict=True), self._decider
         )
-        self._best_threshold = scores["rel_tuned_threshold"]
         docs = [example.predicted for example in examples]
         predictions = (
             Annotation(doc, get_entities(doc, self.extension), get_relations(doc, self.extension))
@@ -268,9 +267,8 @@ class RelationExtractor(TrainablePipe):
         return scores | score_end_to_end(pairs if all(map(self._has_input, docs)) else None)
 
     def commit_threshold(self) -> None:
-        """Make the best threshold of the last evaluation the tuned one."""
-        if self._best_threshold is not None:
-            self.cfg["tuned_threshold"] = self._best_threshold
+        """Adopt the calibration and the best threshold of the last evaluation."""
+        self.cfg.update(self._last_tuning)
 
     def _has_input(self, doc: Doc) -> bool:
         return (
@@ -286,8 +284,8 @@ class RelationExtractor(TrainablePipe):
         return next(self._run([self._featurize(doc, entities, sentence_offsets(doc))])), entities
 
     def _decode(self, scores: PairScores, entities: Sequence[Entity]) -> tuple[Relation, ...]:
-        fact_scores = self.loss.probabilities(scores)
-        return decode(scores, fact_scores, entities, self.labels, self.threshold)
+        raw = self._decider.raw_scores(scores, entities)
+        return self._decider.relations(scores, entities, raw)
 
     def _read(self, examples: Iterable[Example]) -> list[Gold]:
         return [read_example(eg, self.mentions, self.cfg["label_names"]) for eg in examples]
@@ -314,25 +312,11 @@ class RelationExtractor(TrainablePipe):
                 f"{len(sentences):,} sentences. Pairs times sentences is {work:,}, and "
                 f"max_pair_sentences is {self.max_pair_sentences:,}. Split it, or raise that limit."
             )
-        types = [self._type_number(entity.label) for entity in entities]
+        types = [self._inventory.type_number(entity.label) for entity in entities]
         features = featurize(doc, entities, types, sentences)
         if self.reads_parse:
             features.parse = read_parse(doc if parsed is None else parsed)
         return features
-
-    def _type_number(self, label: str) -> int:
-        known = self.cfg["entity_types"]
-        for name in (label, common_type(label)):
-            if name in known:
-                return _UNKNOWN_TYPE + 1 + known.index(name)
-        if known and label not in self._reported_types:
-            self._reported_types.add(label)
-            warnings.warn(
-                f"{self.name!r} was trained on the entity types {', '.join(known)}. It reads "
-                f"{label!r} as untyped, and will find fewer facts for it.",
-                stacklevel=2,
-            )
-        return _UNKNOWN_TYPE
 
     def _run(self, documents: Iterable[DocFeatures]) -> Iterator[PairScores]:
         """Predict in batches of bounded size, whatever `nlp.batch_size` is."""
@@ -349,19 +333,10 @@ class RelationExtractor(TrainablePipe):
     def _loss(
         self, golds: Sequence[Gold], scores: Sequence[PairScores]
     ) -> tuple[float, list[PairScores]]:
+        facts = (self.schema.with_reverses(gold.annotation) for gold in golds)
         results = [
-            self.loss(output, make_targets(output.features, gold.annotation, self.labels))
-            for gold, output in zip(golds, scores, strict=True)
+            self.loss(output, make_targets(output.features, known, self.labels))
+            for known, output in zip(facts, scores, strict=True)
         ]
         pair_count = sum(len(output.logits) for output in scores)
         return sum(loss for loss, _ in results) / max(1, pair_count), [d for _, d in results]
-
-
-def _inside_evaluate() -> bool:
-    """Whether `nlp.evaluate` is running, which spaCy tells a component in no other way.
-
-    It runs the pipeline on bare text, and one without a `ner` must still be able to train.
-    """
-    return any(
-        frame.f_code is Language.evaluate.__code__ for frame, _ in traceback.walk_stack(None)
-    )

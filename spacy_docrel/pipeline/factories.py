@@ -10,11 +10,16 @@ from ..ml import Loss
 from .evaluation import SCORE_WEIGHTS
 from .extractor import RelationExtractor
 
-_ARCHITECTURES = {
-    "docrel_hin": "docrel.HIN.v1",
-    "docrel_lsr": "docrel.LSR.v1",
-    "docrel_agcn": "docrel.AGCN.v1",
-    "relation_extractor": "docrel.HIN.v1",
+_TRANSFORMER = {"@architectures": "docrel.TransformerEncoder.v1"}
+_INLINE_TRANSFORMER = {**_TRANSFORMER, "markers": "inline"}
+_MODELS = {
+    "docrel_hin": {"@architectures": "docrel.HIN.v1", "encoder": _TRANSFORMER},
+    "docrel_lsr": {"@architectures": "docrel.LSR.v1", "encoder": _TRANSFORMER},
+    "docrel_agcn": {"@architectures": "docrel.AGCN.v1", "encoder": _TRANSFORMER},
+    "relation_extractor": {
+        "@architectures": "docrel.PairReasoner.v1",
+        "encoder": _INLINE_TRANSFORMER,
+    },
 }
 
 
@@ -24,6 +29,7 @@ def make_relation_extractor(
     model: Model,
     loss: Loss,
     threshold: float | None,
+    target_precision: float | None,
     spans_key: str | None,
     coref_prefix: str | None,
     extension: str,
@@ -35,20 +41,19 @@ def make_relation_extractor(
         name,
         loss=loss,
         threshold=threshold,
+        target_precision=target_precision,
         mentions=MentionSource(spans_key, coref_prefix),
         extension=extension,
         max_pair_sentences=int(max_pair_sentences),
     )
 
 
-def _default_config(architecture: str) -> dict[str, Any]:
+def _default_config(model: dict[str, Any]) -> dict[str, Any]:
     return {
-        "model": {
-            "@architectures": architecture,
-            "encoder": {"@architectures": "docrel.TransformerEncoder.v1"},
-        },
+        "model": model,
         "loss": {"@losses": "docrel.AdaptiveThreshold.v1"},
         "threshold": None,
+        "target_precision": None,
         "spans_key": None,
         "coref_prefix": COREF_PREFIX,
         "extension": DEFAULT_EXTENSION,
@@ -56,11 +61,11 @@ def _default_config(architecture: str) -> dict[str, Any]:
     }
 
 
-for _factory, _architecture in _ARCHITECTURES.items():
+for _factory, _model in _MODELS.items():
     Language.factory(
         _factory,
         func=make_relation_extractor,
-        default_config=_default_config(_architecture),
+        default_config=_default_config(_model),
         requires=["doc.ents", "token.is_sent_start"],
         assigns=[f"doc._.{DEFAULT_EXTENSION}"],
         default_score_weights=SCORE_WEIGHTS,

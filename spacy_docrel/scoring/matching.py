@@ -67,6 +67,7 @@ class MatchedDocument:
             found = _match(gold.entities, known, predicted.entities, found_mentions, relaxed)
         self.gold = self._facts(gold, known, gold_ruler)
         self.predicted = self._facts(predicted, found, predicted_ruler)
+        self.first_evidence = self._facts(predicted, found, predicted_ruler, evidence_count=1)
 
     def is_intra(self, fact: Fact) -> bool:
         """Whether one gold sentence mentions both arguments."""
@@ -81,13 +82,17 @@ class MatchedDocument:
         }
 
     def _facts(
-        self, annotation: Annotation, arguments: Sequence[Argument], ruler: _Ruler
+        self,
+        annotation: Annotation,
+        arguments: Sequence[Argument],
+        ruler: _Ruler,
+        evidence_count: int | None = None,
     ) -> dict[Fact, set[Hashable]]:
         argument_of = dict(zip(annotation.entities, arguments, strict=True))
         facts: dict[Fact, set[Hashable]] = {}
         for relation in annotation.relations:
             fact = Fact(argument_of[relation.head], argument_of[relation.tail], relation.label)
-            places = map(ruler.measure, relation.evidence_offsets)
+            places = map(ruler.measure, relation.evidence_offsets[:evidence_count])
             evidence = self._sentences(places) if self.has_sentences else places
             facts.setdefault(fact, set()).update(evidence)
         return facts

@@ -34,9 +34,9 @@ def score_relations(
     """Score (gold, predicted) pairs. Scores are from 0 to 1, or None where they do not apply.
 
     The keys are `p`, `r` and `f1`; the same after `ign_`, `intra_`, `inter_`, `evidence_`, `kb_`
-    and `semeval_`; `counts`; and `per_label`. docs/metrics.md defines them.
+    and `semeval_`; `first_evidence_p`; `counts`; and `per_label`. See docs/metrics.md.
     """
-    total, intra, inter, evidence, linked = (Counts() for _ in range(5))
+    total, intra, inter, evidence, first, linked = (Counts() for _ in range(6))
     per_label: dict[str, Counts] = defaultdict(Counts)
     documents = correct_in_train = 0
     has_sentences = True
@@ -57,6 +57,9 @@ def score_relations(
                 counts.predicted += is_predicted
                 counts.correct += is_correct
             evidence.add(matched.gold.get(fact, set()), matched.predicted.get(fact, set()))
+            if is_correct and matched.gold[fact]:
+                first.predicted += 1
+                first.correct += bool(matched.gold[fact] & matched.first_evidence[fact])
             if is_correct and train_facts is not None:
                 assert fact.head.gold_index is not None and fact.tail.gold_index is not None
                 head, tail = (
@@ -74,6 +77,7 @@ def score_relations(
         **_keyed("intra_", intra.prf if has_sentences else None),
         **_keyed("inter_", inter.prf if has_sentences else None),
         **_keyed("evidence_", evidence.prf if evidence.gold else None),
+        "first_evidence_p": first.p if first.predicted else None,
         **_keyed("kb_", linked.prf if linked.gold else None),
         **_keyed("semeval_", semeval_macro(per_label)),
         "counts": {

@@ -15,13 +15,14 @@ class BestThreshold(NamedTuple):
 
 
 def best_threshold(
-    scores: np.ndarray, correct: np.ndarray, gold_count: int
+    scores: np.ndarray, correct: np.ndarray, gold_count: int, listed_share: float = 1.0
 ) -> BestThreshold | None:
     """The threshold with the best micro F1 when facts with `score >= threshold` are kept.
 
     `scores` and `correct` have one item a candidate fact; `gold_count` includes gold facts that
     are no candidate. The threshold lies midway to the next lower score, or on the lowest score
     if all are kept. Of equally good thresholds the highest wins. None if nothing is correct.
+    If the gold has only `listed_share` of the true facts, the figures are estimates for them all.
     """
     scores, correct = np.ravel(scores), np.ravel(correct).astype(bool)
     if not correct.any():
@@ -32,6 +33,7 @@ def best_threshold(
     ranked = np.sort(scores)
     dropped = np.searchsorted(ranked, cuts)
     kept, kept_hits = len(ranked) - dropped, len(hits) - np.searchsorted(hits, cuts)
+    kept = np.maximum(kept * listed_share, kept_hits)
     best = int(np.argmax(kept_hits / (kept + gold_count)))
     threshold = cuts[best]
     if dropped[best]:
@@ -39,5 +41,5 @@ def best_threshold(
         # In the scores' own precision, the middle of two neighbours can round to the lower.
         middle = (threshold + lower) / 2
         threshold = middle if middle > lower else threshold
-    counts = Counts(gold_count, int(kept[best]), int(kept_hits[best]))
+    counts = Counts(gold_count, round(kept[best]), int(kept_hits[best]))
     return BestThreshold(float(threshold), counts.p, counts.r, counts.f1)

@@ -12,7 +12,10 @@ _FOLDER = Path(__file__).parent
 
 def config_text(model: str, encoder: str = "transformer") -> str:
     """The config for these two templates, with every default written out."""
-    merged = reduce(_merge, map(_template, ("base", f"encoders/{encoder}", f"models/{model}")))
+    parts = ["base", f"encoders/{encoder}", f"models/{model}"]
+    if (model, encoder) == ("reasoner", "transformer"):
+        parts.append("finder")
+    merged = reduce(_merge, map(_template, parts))
     nlp = load_model_from_config(Config(merged, is_interpolated=False), auto_fill=True)
     filled = dict(nlp.config)
     if nlp.get_pipe("docrel").reads_parse:  # type: ignore[attr-defined]

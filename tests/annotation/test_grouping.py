@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 import spacy
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 
 from spacy_docrel.annotation import MentionSource
 
@@ -42,6 +44,24 @@ def test_coreference_joins_named_mentions_only():
     doc.spans["coref_clusters_1"] = [doc[0:1], doc[3:4], doc[6:9]]
     assert groups(doc) == [("Norvex", "Firm")]
     assert groups(doc, coref_prefix="other") == [("Norvex",), ("Firm",)]
+
+
+@pytest.mark.parametrize(
+    ("extension", "clusters"),
+    [
+        ("coref_clusters", [[(0, 6), (13, 15), None, (23, 33)]]),
+        ("coref_chains", [[SimpleNamespace(token_indexes=i) for i in ([0], [3], [7], [0, 11])]]),
+    ],
+)
+def test_clusters_of_fastcoref_and_coreferee_are_read(extension, clusters):
+    doc = nlp("Norvex grew. It hired. The Firm's staff left Tarn.")
+    doc.ents = [Span(doc, 0, 1, "ORG"), Span(doc, 7, 8, "ORG"), Span(doc, 11, 12, "ORG")]
+    Doc.set_extension(extension, default=clusters)
+    try:
+        assert groups(doc) == [("Norvex", "Firm"), ("Tarn",)]
+        assert len(groups(doc, coref_prefix=None)) == 3
+    finally:
+        Doc.remove_extension(extension)
 
 
 def test_a_span_group_may_nest_and_outlives_retokenizing():

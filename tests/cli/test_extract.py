@@ -108,7 +108,3 @@ def test_a_terminal_is_told_of_an_empty_result(extract, terminal):
 )
 def test_faults_are_one_message(extract, args, model, expected):
     assert expected in extract(*args, model=model).error
-
-
-def test_a_model_is_required(docrel):
-    assert "--model" in docrel("extract", "--text", TEXT).error

@@ -5,7 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_docrel.nn.losses import adaptive_threshold, binary_cross_entropy, evidence_loss
+from spacy_docrel.nn.losses import (
+    adaptive_threshold,
+    as_listed,
+    binary_cross_entropy,
+    evidence_loss,
+)
 
 rows = st.lists(st.tuples(st.floats(-20, 20), st.booleans()), min_size=1, max_size=6)
 
@@ -35,3 +40,9 @@ def test_a_fact_without_evidence_teaches_none():
     weights = torch.tensor([[0.5, 0.25, 0.25]] * 2)
     gold = torch.tensor([[False, True, True], [False, False, False]])
     assert evidence_loss(weights.log(), gold).tolist() == pytest.approx([math.log(2), 0])
+
+
+@given(st.floats(-30, 30), st.floats(0.01, 1))
+def test_a_true_fact_is_listed_with_the_given_chance(logit, share):
+    listed = as_listed(torch.tensor(logit, dtype=torch.float64), share).sigmoid().item()
+    assert listed == pytest.approx(share / (1 + math.exp(-logit)))

@@ -97,6 +97,25 @@ def test_by_default_a_mention_gets_one_marker_in_its_own_sentence(tokenizer):
     assert pieces.piece_sentences[pieces.token_pieces[:, 0]].tolist() == [0, 0, 0, 1, 1, 1]
 
 
+def test_inline_markers_add_no_piece_and_tag_type_case_and_entity(tokenizer):
+    doc = blank("NML met Tarn University in Tarn")
+    entities = [Entity([doc[2:3], doc[5:6]]), Entity([doc[2:4]])]
+    features = featurize(doc, entities, [1, 2], [(0, len(doc.text))])
+    pieces = PieceSplitter(tokenizer.backend_tokenizer.to_str(), 512, "inline")(features)
+    assert pieces.ids[0].tolist() == tokenizer(doc.text).input_ids
+    firsts = pieces.token_pieces[:, 0]
+    assert pieces.markers[0, firsts].tolist() == [0, 0, 2, 5, 0, 2]
+    assert pieces.tags[0, firsts].T.tolist() == [[2, 0, 1, 1, 0, 1], [0, 0, 1, 0, 0, 1]]
+
+
+def test_the_transformers_dropout_has_its_rate_and_keeps_the_mean(folder):
+    config = transformers.AutoConfig.from_pretrained(folder).to_dict()
+    dropout = TransformerEncoder(config, 2).transformer.embeddings.dropout.train()
+    result = dropout(torch.ones(333, 301))
+    assert (result == 0).float().mean() == pytest.approx(0.1, abs=0.005)
+    assert result.mean() == pytest.approx(1, abs=0.005)
+
+
 def test_a_special_tokens_name_in_the_text_is_text(tokenizer):
     doc = blank(f"Ada {tokenizer.sep_token} Bo")
     _, pieces = split(tokenizer, doc, [entity(doc, "Ada")])

@@ -7,7 +7,18 @@ import sys
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
-from support import ROOT, entity, sample_examples, sample_records, scores, triples
+from support import (
+    ROOT,
+    as_example,
+    entity,
+    initialize,
+    labelled,
+    make_nlp,
+    sample_examples,
+    sample_records,
+    scores,
+    triples,
+)
 
 from spacy_docrel import DocRelError, get_entities, get_relations, has_relations, set_entities
 
@@ -24,7 +35,20 @@ def test_raw_text_gives_scored_facts_with_sentences_as_evidence(trained):
     assert doc._.relations
     for fact in doc._.relations:
         assert 0.5 <= fact.score <= 1
-        assert {span.text for span in fact.evidence} <= {sentence.text for sentence in doc.sents}
+        assert set() < {span.text for span in fact.evidence} <= {s.text for s in doc.sents}
+
+
+def test_a_model_that_weighs_no_sentences_gives_those_that_name_the_entities():
+    nlp = make_nlp("docrel_lsr", threshold=0.0)
+    text = "Ada met Bo. Rain fell. Ada left Bo. Snow fell. Cy came."
+    gold = labelled(nlp, text, {"Ada": "PER", "Bo": "PER", "Cy": "PER"}, [("Ada", "met", "Bo")])
+    doc = initialize(nlp, [as_example(nlp, gold)])(text)
+    found = {
+        key: [s.text for s in f.evidence]
+        for key, f in zip(triples(doc), doc._.relations, strict=True)
+    }
+    assert found["Ada", "met", "Bo"] == ["Ada met Bo.", "Ada left Bo."]
+    assert found["Ada", "met", "Cy"] == ["Cy came.", "Ada left Bo."]
 
 
 def test_predict_changes_nothing_and_set_annotations_writes(trained):
@@ -148,6 +172,7 @@ def test_given_entities_are_kept_in_order_even_inside_tokens(trained):
     names = ["Tarn University", "Zoë", "Norvex", "Tarn"]
     set_entities(doc, [entity(doc, name, label="ORG") for name in names])
     trained.get_pipe("docrel").threshold = 0
+    trained.get_pipe("docrel").set_schema({"employer": {"head": ["ORG"]}})
     doc = trained(doc)
     assert [text[slice(*found.offsets[0])] for found in get_entities(doc)] == names
     assert len({(fact.head, fact.tail) for fact in doc._.relations}) == 4 * 3

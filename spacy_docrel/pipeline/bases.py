@@ -1,0 +1,50 @@
+"""Trained pipelines to start from: the starter, or a user's own."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+
+from ..errors import DocRelError
+
+STARTER = "starter"
+STARTER_PATH = Path(__file__).parents[1] / "starter"
+
+
+def load_pipeline(
+    name: str | Path, exclude: Iterable[str] = (), config: Mapping[str, Any] | None = None
+) -> Language:
+    """`spacy.load`, which also takes the name "starter"."""
+    path = STARTER_PATH if name == STARTER else name
+    return spacy.load(path, exclude=list(exclude), config=dict(config or {}))
+
+
+def take_over(component: TrainablePipe, base: str | Path) -> None:
+    """Give the component the weights and the learned state of its like in the pipeline `base`."""
+    try:
+        nlp = load_pipeline(base)
+    except (OSError, ValueError) as error:
+        raise DocRelError(f"Cannot load the base pipeline {str(base)!r}: {error}") from error
+    alike = {
+        name: pipe
+        for name, pipe in nlp.components
+        if isinstance(pipe, TrainablePipe) and pipe.model.name == component.model.name
+    }
+    if len(alike) != 1 and component.name not in alike:
+        raise DocRelError(
+            f"The base pipeline {str(base)!r} must have one component with the model "
+            f"{component.model.name}, and has {len(alike)}. Train with the config that it was "
+            "trained with."
+        )
+    source = alike.get(component.name) or next(iter(alike.values()))
+    try:
+        component.model.from_bytes(source.model.to_bytes())
+    except ValueError as error:
+        raise DocRelError(
+            f"The model of the base pipeline {str(base)!r} has another encoder than this config's. "
+            "Train with the config that it was trained with."
+        ) from error
+    component.cfg.update(source.cfg)

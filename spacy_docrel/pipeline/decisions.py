@@ -1,0 +1,100 @@
+"""Which of a model's outputs are facts: the schema's limits, calibration and the threshold."""
+
+import traceback
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+
+from ..annotation import Entity, Relation
+from ..errors import DocRelError
+from ..ml import NO_CANDIDATE, Loss, PairScores
+from ..scoring import UNCALIBRATED, calibrate
+from .decoding import decode
+from .labels import Inventory
+
+UNTUNED = {"tuned_threshold": 0.5, "calibration": UNCALIBRATED, "precision_thresholds": []}
+
+
+class Decider:
+    """Keeps what is tuned on dev in the component's `cfg`, and the user's settings apart."""
+
+    def __init__(self, cfg: dict[str, Any], inventory: Inventory, loss: Loss) -> None:
+        cfg.update(UNTUNED)
+        self._cfg, self.inventory, self.loss = cfg, inventory, loss
+        self.fixed_threshold: float | None = None
+        self.target_precision: float | None = None
+
+    def threshold(self) -> float:
+        if self.fixed_threshold is not None:
+            return self.fixed_threshold
+        table = self._cfg["precision_thresholds"]
+        if self.target_precision is None:
+            return self._cfg["tuned_threshold"]
+        for precision, threshold in table:
+            if precision >= self.target_precision:
+                return threshold
+        if inside_evaluate():
+            # Training goes on, and may yet reach it.
+            return 1.0
+        reason = (
+            f"The best on its dev data was {table[-1][0]}. Ask for less"
+            if table
+            else "None was measured on dev data. Train it with `spacy train`"
+        )
+        raise DocRelError(
+            f"The model cannot promise a precision of {self.target_precision}. {reason}, or set "
+            "a threshold."
+        )
+
+    def relations(
+        self, scores: PairScores, entities: Sequence[Entity], raw: np.ndarray
+    ) -> tuple[Relation, ...]:
+        """The facts whose `raw` scores reach the threshold once they are calibrated."""
+        calibrated = np.where(raw < 0, raw, calibrate(raw, self._cfg["calibration"]))
+        return decode(scores, calibrated, entities, self.inventory.labels, self.threshold())
+
+    def raw_scores(self, scores: PairScores, entities: Sequence[Entity]) -> np.ndarray:
+        """(P, R) uncalibrated. A fact and its reverse share a score, and a symmetric one is one."""
+        if not len(scores.logits):
+            return np.zeros(scores.logits.shape)
+        labels, schema = self.inventory.labels, self.inventory.schema
+        paired = [
+            (labels.index(label), labels.index(reverse))
+            for label, reverse in schema.reverses.items()
+            if label in labels and reverse in labels
+        ]
+        columns, partners = np.array(paired, dtype=np.int64).reshape(-1, 2).T
+        mirror = np.ix_(scores.features.reverse_rows(), partners)
+        logits = scores.logits.copy()
+        logits[:, columns] = (logits[:, columns] + logits[mirror]) / 2
+        raw = self.loss.probabilities(replace(scores, logits=logits))
+        raw[:, columns] = np.maximum(raw[:, columns], raw[mirror])
+
+        heads, tails = scores.features.pairs.T
+        as_head, as_tail = self.inventory.roles(entities)
+        allowed = as_head[heads] & as_tail[tails]
+        allowed[:, columns] &= allowed[mirror] | (columns == partners)
+        for column in columns[columns == partners]:
+            ranks = [schema.rank(labels[column], entity) for entity in entities]
+            places = np.argsort(sorted(range(len(ranks)), key=ranks.__getitem__))
+            allowed[:, column] &= places[heads] < places[tails]
+        return np.where(allowed, raw, NO_CANDIDATE)
+
+
+def checked_share(name: str, value: float | None) -> float | None:
+    if value is not None and not 0 <= float(value) <= 1:
+        raise DocRelError(f"The {name} must be from 0 to 1, or null, not {value}.")
+    return None if value is None else float(value)
+
+
+def inside_evaluate() -> bool:
+    """Whether `nlp.evaluate` is running, which spaCy tells a component in no other way.
+
+    It runs the pipeline on bare text, and one without a `ner` must still be able to train.
+    """
+    return any(
+        frame.f_code is Language.evaluate.__code__ for frame, _ in traceback.walk_stack(None)
+    )

@@ -1,0 +1,60 @@
+"""Turning a model's scores into probabilities, and a wanted precision into a threshold."""
+
+import numpy as np
+
+# A dozen facts of one kind cannot fix a curve, so it is drawn toward leaving scores as they are.
+_PRIOR_WEIGHT = 1.0
+_EDGE = 1e-15
+
+Curve = list[float]
+"""The weights of log p, of -log(1 - p) and of 1 in the calibrated log odds."""
+UNCALIBRATED: Curve = [1.0, 1.0, 0.0]
+
+
+def calibrate(scores: np.ndarray, curve: Curve) -> np.ndarray:
+    """Beta calibration (Kull et al., AISTATS 2017), which keeps the scores' order."""
+    return _sigmoid(_terms(scores) @ curve)
+
+
+def fit_calibration(scores: np.ndarray, correct: np.ndarray, listed: float) -> Curve:
+    """The likeliest curve. `listed` is the share of the true facts that the gold has."""
+    terms, curve = _terms(scores), np.array(UNCALIBRATED)
+    for _ in range(200):
+        chances = _sigmoid(terms @ curve)
+        # How likely each candidate is to be true, given what the gold says.
+        truth = np.where(correct, 1, chances * (1 - listed) / (1 - chances * listed + _EDGE))
+        gradient = terms.T @ (truth - chances) - _PRIOR_WEIGHT * (curve - UNCALIBRATED)
+        curvature = (terms.T * chances * (1 - chances)) @ terms + _PRIOR_WEIGHT * np.eye(3)
+        step = np.linalg.solve(curvature, gradient)
+        curve += step / max(1.0, 4 * np.abs(step).max())
+        curve[:2] = curve[:2].clip(min=0.05)
+        if np.abs(step).max() < 1e-6:
+            break
+    return curve.tolist()
+
+
+def precision_table(scores: np.ndarray, correct: np.ndarray, listed: float) -> list[list[float]]:
+    """Rising [precision, threshold] rows: the lowest threshold that gives each whole percentage."""
+    order = np.argsort(-scores, kind="stable")
+    # One more wrong fact is assumed, so that three right ones do not promise 100%.
+    ranked, precisions = scores[order], correct[order].cumsum() / (np.arange(len(order)) + 2)
+    precisions /= listed
+    # A threshold cannot part equal scores.
+    precisions[:-1][ranked[:-1] == ranked[1:]] = 0
+    best_below = np.maximum.accumulate(precisions[::-1])
+    targets = np.arange(1, 101) / 100
+    places = np.searchsorted(best_below, targets)
+    return [
+        [target, float(ranked[::-1][place])]
+        for target, place in zip(targets.tolist(), places, strict=True)
+        if place < len(ranked)
+    ]
+
+
+def _terms(scores: np.ndarray) -> np.ndarray:
+    scores = scores.clip(1e-300, 1 - _EDGE)
+    return np.stack([np.log(scores), -np.log1p(-scores), np.ones_like(scores)], -1)
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
