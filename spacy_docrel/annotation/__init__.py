@@ -17,11 +17,13 @@ from .storage import (
     set_entities,
     set_relations,
 )
-from .types import common_type
+from .types import NO_KB_ID, UNTYPED, common_type
 
 __all__ = [
     "COREF_PREFIX",
     "DEFAULT_EXTENSION",
+    "NO_KB_ID",
+    "UNTYPED",
     "Annotation",
     "Entity",
     "MentionSource",

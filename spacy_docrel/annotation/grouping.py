@@ -11,11 +11,9 @@ from .aliases import Words, acronyms, name_key, short_forms
 from .objects import Entity, Offsets, covering_span, text_at
 from .spans import Mention, read_clusters, read_span_group
 from .storage import get_given_entities
+from .types import NO_KB_ID
 
 COREF_PREFIX = "coref_clusters"
-
-# What linkers and corpora write for "not in the knowledge base".
-_NO_KB_ID = {"NIL", "-1", "-"}
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class MentionSource:
         else:
             found = [Mention((e.start_char, e.end_char), e.label_, e.kb_id_) for e in doc.ents]
         for mention in found:
-            yield mention._replace(kb_id="") if mention.kb_id in _NO_KB_ID else mention
+            yield mention._replace(kb_id="") if mention.kb_id in NO_KB_ID else mention
 
     def _coreferent(self, doc: Doc, mentions: Sequence[Mention]) -> list[list[Mention]]:
         """The named mentions of each coreference cluster; pronouns and descriptions are not."""

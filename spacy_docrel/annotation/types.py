@@ -1,4 +1,10 @@
-"""Entity types that mean the same in different corpora."""
+"""Entity types and KB ids that mean the same in different corpora."""
+
+UNTYPED = "ENTITY"
+"""The label of an untyped mention in `doc.ents`, which cannot hold a span without one."""
+
+NO_KB_ID = {"", "NIL", "-1", "-"}
+"""What linkers and corpora write for "not in the knowledge base"."""
 
 # From OntoNotes, which spaCy's English pipelines predict, to DocRED. There "French" is a place.
 _TO_DOCRED = {

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
+from ..annotation import NO_KB_ID
 from ..errors import DocRelError
 from .base import Format, LineError, Reading, at_line
 from .lines import Line, line_records, opens_with
@@ -16,7 +17,6 @@ from .records import build_doc, check_span
 from .schema import DocumentRecord, EntityRecord, RelationRecord, SpanRecord
 
 _PASSAGE = re.compile(r"\s*(?P<id>[^\s|]+)\|(?P<kind>[ta])\|(?P<text>.*)", re.IGNORECASE)
-_NO_ID = {"", "-", "-1"}
 # tmVar writes one variant as "p|SUB|V|600|E", with a sequence type of one letter or none.
 _VARIANT_ID = re.compile(r"(tmvar:)?[a-z]?\|[a-z]{2}.*\|", re.IGNORECASE)
 _VARIANT_TYPE = re.compile("variant|mutation", re.IGNORECASE)
@@ -160,14 +160,14 @@ def _entities(mentions: Sequence[_Mention], arguments: set[str]) -> list[EntityR
 def _split_ids(mention: _Mention) -> list[str]:
     is_variant = _VARIANT_TYPE.search(mention.label) or _VARIANT_ID.match(mention.id_column)
     parts = map(str.strip, re.split("," if is_variant else "[,|]", mention.id_column))
-    return [part for part in dict.fromkeys(parts) if part not in _NO_ID]
+    return [part for part in dict.fromkeys(parts) if part not in NO_KB_ID]
 
 
 def _relation(line: Line, rows: dict[str, int]) -> RelationRecord:
     _, label, head, tail, *novelty = _columns(line)
     for kb_id in (head, tail):
         if kb_id not in rows:
-            cause = "stands for no id" if kb_id in _NO_ID else "no mention in this document has"
+            cause = "stands for no id" if kb_id in NO_KB_ID else "no mention in this document has"
             raise LineError(line.number, f"The relation has the argument {kb_id!r}, which {cause}.")
     extra = {"novelty": novelty[0]} if novelty else {}
     return RelationRecord.model_validate(

@@ -12,6 +12,7 @@ from spacy.util import filter_spans
 from thinc.types import Ints2d
 
 from ..annotation import (
+    UNTYPED,
     Entity,
     Offsets,
     Relation,
@@ -27,9 +28,6 @@ from .schema import DocumentRecord, SpanRecord, check_index
 
 MENTIONS_KEY = "mentions"
 """The span group that holds all mentions, overlapping ones too."""
-
-# doc.ents cannot hold a span without a label.
-_UNTYPED = "ENTITY"
 
 
 def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
@@ -89,7 +87,7 @@ def give_entities(doc: Doc, entities: Sequence[Entity]) -> None:
     spans = {}
     for entity in entities:
         for span in entity.mentions:
-            span.label_ = entity.label or _UNTYPED
+            span.label_ = entity.label or UNTYPED
             spans[span.start, span.end, span.label_, span.kb_id_] = span
     ordered = [spans[key] for key in sorted(spans)]
     if MENTIONS_KEY not in doc.spans:

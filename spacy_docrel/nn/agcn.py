@@ -2,7 +2,6 @@
 Networks", ACL 2021. docs/models.md has the equations.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -132,20 +131,13 @@ class AGCN(Architecture):
             )
             self.output = nn.Linear(width, label_count)
 
-    def forward(
-        self, structures: Sequence[Structure], encodings: Sequence[Encoded]
-    ) -> list[PairOutput]:
-        return [self._score(*document) for document in zip(structures, encodings, strict=True)]
-
-    def _score(self, structure: Structure, encoded: Encoded) -> PairOutput:
+    def score(self, structure: Structure, encoded: Encoded) -> PairOutput:
         head, tail, whole, attention = self._convolve(structure, encoded)
         if self.settings.mode == "sentence":
             sentence = encoded.tokens.amax(0) if encoded.pieces is None else encoded.pieces[0]
             vectors = self.dropout(torch.cat([sentence.expand(len(head), -1), head, tail], 1))
             return PairOutput(self.output(vectors), head.new_zeros(len(head), 0), attention)
-        mentions = structure.mentions.mean(encoded.tokens)
-        if encoded.mentions is not None:
-            mentions = torch.cat([mentions, encoded.mentions], 1)
+        mentions = encoded.mention_states(structure.mentions)
         entities = structure.entities.logsumexp(self.mentions(mentions).float())
         vectors, evidence = self.pairs(structure, encoded, entities, [head, tail, whole])
         return PairOutput(self.output(vectors), evidence, attention)

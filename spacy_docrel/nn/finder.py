@@ -1,6 +1,5 @@
 """Finding mentions among all short spans, and for each the earlier one that it refers back to."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,10 +50,7 @@ class Finder(Architecture):
         self.link = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU())
         self.link_weights = nn.Parameter(torch.zeros(width))
 
-    def forward(self, documents: Sequence[Words], encodings: Sequence[Encoded]) -> list[Found]:
-        return [self._find(*document) for document in zip(documents, encodings, strict=True)]
-
-    def _find(self, words: Words, encoded: Encoded) -> Found:
+    def score(self, words: Words, encoded: Encoded) -> Found:
         states = self.dropout(encoded.tokens.index_select(0, words.tokens))
         spans = self._spans(states)
         mentions = best_spans(spans) if words.mentions is None else words.mentions

@@ -81,6 +81,11 @@ class Encoded:
     piece_sentences: Tensor | None = None  # (N,) as in `Pieces`
     attention: Tensor | None = None  # (E, H, N) from each entity's anchors, in the last layer
 
+    def mention_states(self, mentions: Groups) -> Tensor:
+        """(M, width) the mean of each mention's tokens, joined with its anchor's state if any."""
+        means = mentions.mean(self.tokens)
+        return means if self.mentions is None else torch.cat([means, self.mentions], 1)
+
 
 class PairOutput(NamedTuple):
     logits: Tensor  # (P, R)

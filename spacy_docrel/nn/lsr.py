@@ -2,7 +2,6 @@
 Extraction", ACL 2020. docs/models.md has the equations.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -97,13 +96,7 @@ class LSR(Architecture):
             self.pairs = PairClassifier(encoder, type_count, width, settings.reasoning_layers, 0)
         self.output = nn.Linear(width if has_pairs else width**2, label_count)
 
-    def forward(
-        self, structures: Sequence[Structure], encodings: Sequence[Encoded]
-    ) -> list[PairOutput]:
-        # One document at a time, so that no tree ever holds padding.
-        return [self._score(*document) for document in zip(structures, encodings, strict=True)]
-
-    def _score(self, structure: Structure, encoded: Encoded) -> PairOutput:
+    def score(self, structure: Structure, encoded: Encoded) -> PairOutput:
         words = self._words(structure, encoded)
         mentions = structure.mentions.mean(words)
         if self.reads_anchors:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from .encoders import Encoder
+from .inputs import Encoded
 from .layers import TypeTable
 
 
@@ -19,6 +20,13 @@ class Architecture(nn.Module):
     prior_logit = -3.5
     """The log odds that a pair has any relation. If a model starts far from them, its first steps
     all push one way, and that flattens a pretrained encoder."""
+
+    def forward(self, structures: Sequence[Any], encodings: Sequence[Encoded]) -> list[Any]:
+        """By default one document at a time, so that nothing ever holds padding."""
+        return [self.score(*document) for document in zip(structures, encodings, strict=True)]
+
+    def score(self, structure: Any, encoded: Encoded, /) -> Any:
+        raise NotImplementedError
 
     def untrained_logit(self) -> float:
         return self.prior_logit - math.log(self.output.out_features)

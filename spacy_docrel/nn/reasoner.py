@@ -1,9 +1,7 @@
 """Our own model: the pair classifier, fed with what lies at and between the closest mentions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from .encoders import Encoder
@@ -64,15 +62,8 @@ class PairReasoner(Architecture):
         )
         self.output = nn.Linear(width, label_count)
 
-    def forward(
-        self, structures: Sequence[Structure], encodings: Sequence[Encoded]
-    ) -> list[PairOutput]:
-        return [self._score(*document) for document in zip(structures, encodings, strict=True)]
-
-    def _score(self, structure: Structure, encoded: Encoded) -> PairOutput:
-        mentions = structure.mentions.mean(encoded.tokens)
-        if encoded.mentions is not None:
-            mentions = torch.cat([mentions, encoded.mentions], 1)
+    def score(self, structure: Structure, encoded: Encoded) -> PairOutput:
+        mentions = encoded.mention_states(structure.mentions)
         entities = self.entities(structure.entities.logsumexp(mentions))
         local = self.local(structure, encoded.tokens, mentions) if self.local else []
         vectors, evidence = self.pairs(structure, encoded, entities, local)

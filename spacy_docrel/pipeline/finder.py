@@ -18,6 +18,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..annotation import (
     COREF_PREFIX,
+    UNTYPED,
     Entity,
     MentionSource,
     covering_span,
@@ -29,8 +30,6 @@ from .bases import take_over
 from .examples import read_entities
 
 _BATCH_DOCS = 16
-# doc.ents cannot hold a span without a label.
-_UNTYPED = "ENTITY"
 # Tells our span groups from those of a coreference component, which must stay.
 _OUR_CLUSTER = {"source": "docrel_entities"}
 
@@ -118,7 +117,7 @@ class EntityFinder(TrainablePipe):
         """Learn the entity types, and fetch the encoder or take the weights of `base`."""
         validate_get_examples(get_examples, "EntityFinder.initialize")
         entities = (e for eg in get_examples() for e in self.mentions.entities(eg.reference))
-        labels = sorted({entity.label or _UNTYPED for entity in entities})
+        labels = sorted({entity.label or UNTYPED for entity in entities})
         if not labels:
             raise DocRelError("The training corpus has no entities, so there is nothing to learn.")
         if base:
@@ -154,7 +153,7 @@ class EntityFinder(TrainablePipe):
         """A mention inside a token counts as that token, and a shared one for its first entity."""
         rows: dict[tuple[int, int], tuple[int, int]] = {}
         for number, entity in enumerate(read_entities(example, self.mentions)):
-            label = entity.label or _UNTYPED
+            label = entity.label or UNTYPED
             self.add_label(label)
             for offsets in entity.offsets:
                 span = covering_span(example.predicted, offsets)
