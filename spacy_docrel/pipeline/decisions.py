@@ -68,15 +68,17 @@ class Decider:
         ]
         columns, partners = np.array(paired, dtype=np.int64).reshape(-1, 2).T
         mirror = np.ix_(scores.features.reverse_rows(), partners)
-        logits = scores.logits.copy()
-        logits[:, columns] = (logits[:, columns] + logits[mirror]) / 2
-        raw = self.loss.probabilities(replace(scores, logits=logits))
-        raw[:, columns] = np.maximum(raw[:, columns], raw[mirror])
-
         heads, tails = scores.features.pairs.T
         as_head, as_tail = self.inventory.roles(entities)
         allowed = as_head[heads] & as_tail[tails]
-        allowed[:, columns] &= allowed[mirror] | (columns == partners)
+        here, there = allowed[:, columns], allowed[mirror]
+        allowed[:, columns] = np.where(columns == partners, here | there, here & there)
+
+        # Before the loss reads them, so that where labels compete, a forbidden one cannot win.
+        logits = np.where(allowed, scores.logits, -np.inf)
+        logits[:, columns] = (logits[:, columns] + logits[mirror]) / 2
+        raw = self.loss.probabilities(replace(scores, logits=logits))
+        raw[:, columns] = np.maximum(raw[:, columns], raw[mirror])
         for column in columns[columns == partners]:
             ranks = [schema.rank(labels[column], entity) for entity in entities]
             places = np.argsort(sorted(range(len(ranks)), key=ranks.__getitem__))

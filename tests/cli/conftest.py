@@ -127,9 +127,13 @@ def models(tmp_path_factory):
         [{"label": label, "pattern": name} for name, label in names.items()]
     )
     config = {"model": TINY_MODEL, "threshold": 0.0, "extension": "cli_facts"}
+    types = [*names.values()]
     examples = [Example(nlp.make_doc(d.text), d) for d in read_docs(folder / "train.jsonl", nlp)]
     nlp.add_pipe("docrel_hin", config=config).initialize(
-        lambda: examples, nlp=nlp, label_names={"P19": "place of birth", "P551": "residence"}
+        lambda: examples,
+        nlp=nlp,
+        label_names={"P19": "place of birth", "P551": "residence"},
+        label_schema={label: {"head": types, "tail": types} for label in ("P19", "P551")},
     )
     nlp.to_disk(folder / "full")
     nlp.remove_pipe("sentencizer")

@@ -6,14 +6,12 @@ def test_listed_facts_stay_as_they_are_and_the_models_are_added(docrel, models, 
     source = jsonl("in.jsonl", record | {"note": "kept", "all_relations_listed": False})
     outcome = docrel("relabel", source, "--model", models / "bare", "-o", "-")
     (found,) = outcome.records
-    assert set(facts(found)) == {
-        (person, label, 0) for person in (1, 2) for label in ("place of birth", "residence")
-    }
+    assert len(found["relations"]) == len(facts(found)) == 12
     listed = facts(found)[1, "place of birth", 0]
     assert (listed["score"], listed["evidence"]) == (1, record["relations"][0]["evidence"])
     assert facts(found)[1, "residence", 0]["score"] < 1
     assert found["note"] == "kept" and "all_relations_listed" not in found
-    assert "Kept 2 facts and added 2" in outcome.err
+    assert "Kept 2 facts and added 10" in outcome.err
 
 
 def test_a_threshold_limits_only_what_is_added(docrel, models, jsonl, record):

@@ -21,14 +21,15 @@ def example(nlp):
     entities["Varga"] = Entity([doc[0:1], doc[11:12]], label="PER")
     set_entities(doc, entities.values())
     doc._.relations = [Relation(entities[h], entities[t], label) for h, label, t in FACTS]
-    for name, label in TYPES.items():
-        doc.ents = [*doc.ents, *(Span(doc, t.i, t.i + 1, label) for t in doc if t.text == name)]
+    doc.ents = [Span(doc, t.i, t.i + 1, TYPES[t.text]) for t in doc if t.text in TYPES]
     return as_example(nlp, doc)
 
 
 def untrained(factory, **settings):
     nlp = make_nlp(factory, threshold=0, **settings)
     initialize(nlp, [example(nlp)])
+    any_type = dict.fromkeys(("head", "tail"), [*TYPES.values()])
+    nlp.get_pipe("docrel").set_schema({label: any_type for _, label, _ in FACTS})
     return nlp, nlp.get_pipe("docrel")
 
 
