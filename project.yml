@@ -121,7 +121,7 @@ commands:
         python -m scripts.project train docred reasoner --ner without
         --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/student-docred
       - >-
-        python -m scripts.project train relabelled reasoner --ner without --epochs 2
+        python -m scripts.project train relabelled reasoner --ner without --epochs 3
         --base training/starter/student-docred/model-best
         --overrides "components.docrel.loss.@losses=docrel.BinaryCrossEntropy.v1
         components.docrel.loss.soft_labels=true"

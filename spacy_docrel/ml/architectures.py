@@ -27,7 +27,7 @@ def build_pair_reasoner(
     rivals: bool = True,
     precision: Precision = "auto",
 ) -> RelationModel:
-    """Our best model. docs/models.md explains each setting."""
+    """Our own model. docs/models.md explains each setting."""
     if width < 1 or width % BLOCK_WIDTH:
         raise DocRelError(f"The width ({width}) must be a multiple of {BLOCK_WIDTH}.")
     settings = ReasonerSettings(width, reasoning_layers, local_context, rivals)

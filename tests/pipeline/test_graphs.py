@@ -28,7 +28,7 @@ def example(nlp):
 def untrained(factory, **settings):
     nlp = make_nlp(factory, threshold=0, **settings)
     initialize(nlp, [example(nlp)])
-    any_type = dict.fromkeys(("head", "tail"), [*TYPES.values()])
+    any_type = {side: [*TYPES.values()] for side in ("head", "tail")}
     nlp.get_pipe("docrel").set_schema({label: any_type for _, label, _ in FACTS})
     return nlp, nlp.get_pipe("docrel")
 
