@@ -17,7 +17,7 @@ META = {
     "name": "docrel_starter",
     "version": "1.0.0",
     "description": "Sentences, entities and DocRED's 96 relations, for English.",
-    "license": "MIT",
+    "license": "Apache-2.0",
     "sources": [
         {"name": "DocRED", "author": "Yao et al., ACL 2019", "license": "MIT"},
         {"name": "Re-DocRED", "author": "Tan et al., EMNLP 2022", "license": "MIT"},
