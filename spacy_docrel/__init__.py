@@ -15,6 +15,7 @@ from .annotation import (
     register_extension,
     set_entities,
     set_relations,
+    unscored_pairs,
 )
 from .errors import DocRelError
 
@@ -40,4 +41,5 @@ __all__ = [
     "load",
     "set_entities",
     "set_relations",
+    "unscored_pairs",
 ]

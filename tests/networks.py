@@ -9,7 +9,7 @@ import torch
 from spacy.tokens import Doc
 
 from spacy_docrel import Entity
-from spacy_docrel.features import featurize, read_parse, sentence_offsets
+from spacy_docrel.features import featurize, read_parse, sentence_offsets, whole_text
 from spacy_docrel.ml.tensors import to_structure
 from spacy_docrel.nn.inputs import Encoded, Structure
 
@@ -42,7 +42,9 @@ def random_document(seed, device):
         sentence_offsets(doc),
     )
     features.parse = read_parse(doc)
-    return RandomDocument(doc, sentences, entities, to_structure(features, device))
+    return RandomDocument(
+        doc, sentences, entities, to_structure(whole_text(features).features, device)
+    )
 
 
 def _random_tree(rng, start, end):

@@ -10,12 +10,14 @@ from .storage import (
     get_entities,
     get_given_entities,
     get_relations,
+    has_given_entities,
     has_relations,
     is_complete,
     register_extension,
     set_doc_id,
     set_entities,
     set_relations,
+    unscored_pairs,
 )
 from .types import NO_KB_ID, UNTYPED, common_type
 
@@ -38,6 +40,7 @@ __all__ = [
     "get_entities",
     "get_given_entities",
     "get_relations",
+    "has_given_entities",
     "has_relations",
     "is_complete",
     "read_gold",
@@ -46,4 +49,5 @@ __all__ = [
     "set_doc_id",
     "set_entities",
     "set_relations",
+    "unscored_pairs",
 ]

@@ -12,8 +12,8 @@ from .objects import Entity, Relation
 from .storage import (
     get_doc_id,
     get_entities,
-    get_given_entities,
     get_relations,
+    has_given_entities,
     has_relations,
     is_complete,
 )
@@ -27,6 +27,7 @@ class Annotation:
     entities: tuple[Entity, ...]
     relations: tuple[Relation, ...]
     complete: bool = True
+    unscored_pairs: int = 0
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same facts, with each label that is a key of `names` replaced by its value."""
@@ -50,7 +51,7 @@ def read_gold(doc: Doc, source: MentionSource = MentionSource()) -> Annotation: 
             "augmenter drop the records too: leave them off."
         )
     relations = get_relations(doc)
-    if get_given_entities(doc) is not None:
+    if has_given_entities(doc):
         return Annotation(doc, get_entities(doc), relations, is_complete(doc))
     seeds = get_entities(doc)
     entities = source.group(doc, seeds)

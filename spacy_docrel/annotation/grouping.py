@@ -10,7 +10,7 @@ from ..errors import DocRelError
 from .aliases import Words, acronyms, name_key, short_forms
 from .objects import Entity, Offsets, covering_span, text_at
 from .spans import Mention, read_clusters, read_span_group
-from .storage import get_given_entities
+from .storage import get_given_entities, has_given_entities
 from .types import NO_KB_ID
 
 COREF_PREFIX = "coref_clusters"
@@ -25,7 +25,7 @@ class MentionSource:
 
     def is_annotated(self, doc: Doc) -> bool:
         """Whether anything has looked for entities in this Doc, even if it found none."""
-        if not len(doc) or get_given_entities(doc) is not None:
+        if not len(doc) or has_given_entities(doc):
             return True
         return self.spans_key in doc.spans if self.spans_key else doc.has_annotation("ENT_IOB")
 

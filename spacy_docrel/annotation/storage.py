@@ -54,6 +54,10 @@ def set_entities(doc: Doc, entities: Iterable[Entity] | None) -> None:
         _write(doc, _GIVEN_ENTITIES, entities=_dump_entities(doc, entities))
 
 
+def has_given_entities(doc: Doc) -> bool:
+    return bool(_read(doc, _GIVEN_ENTITIES))
+
+
 def get_given_entities(doc: Doc) -> tuple[Entity, ...] | None:
     """The entities from `set_entities`, or None if there was no such call."""
     records = _read(doc, _GIVEN_ENTITIES)
@@ -75,6 +79,11 @@ def is_complete(doc: Doc, name: str = DEFAULT_EXTENSION) -> bool:
     return all(record.get("complete", True) for _, record in _read(doc, _RELATIONS + name))
 
 
+def unscored_pairs(doc: Doc, name: str = DEFAULT_EXTENSION) -> int:
+    """How many ordered pairs of entities lay too far apart for the component to score them."""
+    return sum(record.get("unscored_pairs", 0) for _, record in _read(doc, _RELATIONS + name))
+
+
 def set_relations(
     doc: Doc,
     relations: Iterable[Relation | _Stored] | None,
@@ -82,6 +91,7 @@ def set_relations(
     *,
     entities: Iterable[Entity] | None = None,
     complete: bool = True,
+    unscored_pairs: int = 0,
 ) -> None:
     """Replace the Doc's relations. None marks it as never annotated.
 
@@ -105,7 +115,8 @@ def set_relations(
 
     stored = [{**fact, "head": row_of(fact.head), "tail": row_of(fact.tail)} for fact in facts]
     records = _dump_entities(doc, table)
-    _write(doc, _RELATIONS + name, entities=records, relations=stored, complete=bool(complete))
+    notes = {"complete": bool(complete), "unscored_pairs": int(unscored_pairs)}
+    _write(doc, _RELATIONS + name, entities=records, relations=stored, **notes)
 
 
 def get_relations(doc: Doc, name: str = DEFAULT_EXTENSION) -> tuple[Relation, ...]:

@@ -3,7 +3,7 @@
 from .document import DocFeatures, featurize, sentence_offsets
 from .parses import has_parse, read_parse
 from .pieces import TAG_SIZES, Markers, PieceSplitter, SplitDoc
-from .segments import Segment, Segmenter, mention_pairs, whole_document, whole_text
+from .segments import Segment, Segmenter, count_pairs, is_long, mention_pairs, sections, whole_text
 from .targets import Targets, make_targets
 
 __all__ = [
@@ -15,12 +15,14 @@ __all__ = [
     "Segmenter",
     "SplitDoc",
     "Targets",
+    "count_pairs",
     "featurize",
     "has_parse",
+    "is_long",
     "make_targets",
     "mention_pairs",
     "read_parse",
+    "sections",
     "sentence_offsets",
-    "whole_document",
     "whole_text",
 ]

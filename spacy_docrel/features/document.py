@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,7 @@ class DocFeatures:
         """(P,) the row of each pair's reverse."""
         return np.lexsort(self.pairs.T)
 
+    @cached_property
     def mention_sentences(self) -> Ints:
         """(M,) the sentence in which each mention starts."""
         sentences = overlapping(self.sentence_chars, self.mention_chars)[:, 0]
@@ -53,8 +55,17 @@ class DocFeatures:
     def entity_sentences(self) -> NDArray[np.bool_]:
         """(E, S) whether the sentence mentions the entity."""
         present = np.zeros((len(self.entity_types), len(self.sentence_chars)), dtype=bool)
-        present[self.mention_entities, self.mention_sentences()] = True
+        present[self.mention_entities, self.mention_sentences] = True
         return present
+
+    def closest_mentions(self) -> Ints:
+        """(2, P) the head's and the tail's mention that lie closest; of equals, the earliest."""
+        starts, firsts = self.mention_tokens[:, 0], self.entity_mentions[:, 0]
+        count, numbers = len(starts), np.arange(len(starts))
+        # One integer holds the distance and then both numbers, so that one minimum finds all three.
+        keys = (np.abs(starts[:, None] - starts) * count + numbers[:, None]) * count + numbers
+        least = np.minimum.reduceat(np.minimum.reduceat(keys, firsts, 0), firsts, 1)[*self.pairs.T]
+        return np.stack([least // count % count, least % count])
 
     def token_entities(self) -> tuple[Ints, Ints]:
         """Each token's entity type and entity rank by first mention; 0 outside entities."""
@@ -72,7 +83,7 @@ class DocFeatures:
 def featurize(
     doc: Doc, entities: Sequence[Entity], types: Sequence[int], sentences: Sequence[Offsets]
 ) -> DocFeatures:
-    """Features for every ordered pair of `entities`, whose type numbers are `types`."""
+    """`types` has each entity's type number. There are no pairs until a segmenter chooses them."""
     token_chars = doc.to_array(["IDX", "LENGTH"]).astype(np.int64).reshape(-1, 2).cumsum(1)
     sentence_chars = as_ranges(sentences)
     mention_chars = as_ranges([at for entity in entities for at in entity.offsets])
@@ -88,7 +99,7 @@ def featurize(
         mention_entities=np.arange(len(entities)).repeat(counts),
         entity_mentions=np.stack([counts.cumsum() - counts, counts.cumsum()], 1),
         entity_types=np.array(types, dtype=np.int64),
-        pairs=np.argwhere(~np.eye(len(entities), dtype=bool)),
+        pairs=as_ranges([]),
     )
 
 

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from spacy.tokens import Doc, DocBin
 
-from ..annotation import get_given_entities, has_relations, read_gold, set_relations
+from ..annotation import has_given_entities, has_relations, read_gold, set_relations, unscored_pairs
 from ..errors import DocRelError
 from .base import Format, Reading
 from .files import input_name
@@ -24,7 +24,7 @@ def read(reading: Reading) -> Iterator[Doc]:
         ) from error
     for number, doc in enumerate(docs, 1):
         with reading.record(f"record {number}"):
-            if get_given_entities(doc) is None:
+            if not has_given_entities(doc):
                 _group_mentions(doc, reading)
             yield doc
 
@@ -33,7 +33,13 @@ def _group_mentions(doc: Doc, reading: Reading) -> None:
     if has_relations(doc):
         gold = read_gold(doc, reading.mentions)
         give_entities(doc, gold.entities)
-        set_relations(doc, gold.relations, entities=gold.entities, complete=gold.complete)
+        set_relations(
+            doc,
+            gold.relations,
+            entities=gold.entities,
+            complete=gold.complete,
+            unscored_pairs=unscored_pairs(doc),
+        )
     elif len(doc) and reading.mentions.is_annotated(doc):
         give_entities(doc, reading.mentions.entities(doc))
 

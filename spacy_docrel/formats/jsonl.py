@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from spacy.tokens import Doc
 
-from ..annotation import Entity, Offsets, Relation, get_doc_id, is_complete
+from ..annotation import Entity, Offsets, Relation, get_doc_id, is_complete, unscored_pairs
 from .base import Format, Reading
 from .contents import read_contents
 from .extras import Extras
@@ -62,6 +62,8 @@ def _to_record(doc: Doc, extension: str) -> dict[str, Any]:
         ]
     if not is_complete(doc, extension):
         record["all_relations_listed"] = False
+    if unscored := unscored_pairs(doc, extension):
+        record["unscored_pairs"] = unscored
     return {**record, **extras.get(None)}
 
 

@@ -63,7 +63,13 @@ def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
         relations.append(Relation(head, tail, fact.label, score=fact.score, evidence=evidence))
         extras.keep_relation(relations[-1], fact, evidence)
     if record.relations is not None:
-        set_relations(doc, relations, entities=entities, complete=record.all_relations_listed)
+        set_relations(
+            doc,
+            relations,
+            entities=entities,
+            complete=record.all_relations_listed,
+            unscored_pairs=record.unscored_pairs,
+        )
     extras.store(doc)
     reading.report.trimmed_spans += spans.trimmed
     return doc

@@ -68,6 +68,7 @@ class DocumentRecord(Part):
     entities: list[EntityRecord] | None = None
     relations: list[RelationRecord] | None = None
     all_relations_listed: bool = True
+    unscored_pairs: Index = 0
 
     @field_validator("version")
     @classmethod

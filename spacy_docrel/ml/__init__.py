@@ -2,8 +2,9 @@
 
 from . import architectures, encoders, optimizer
 from .finder import FinderModel, Mentions
+from .joining import PairScores, Part
 from .loss import NO_CANDIDATE, Loss
-from .model import PairScores, RelationModel
+from .model import RelationModel, SegmentedDoc
 from .shim import shim_of
 from .wrapping import UNKNOWN_TYPE, add_type, select_labels
 
@@ -14,7 +15,9 @@ __all__ = [
     "Loss",
     "Mentions",
     "PairScores",
+    "Part",
     "RelationModel",
+    "SegmentedDoc",
     "add_type",
     "architectures",
     "encoders",

@@ -7,7 +7,7 @@ from spacy.util import registry
 from thinc.api import Model
 
 from ..errors import DocRelError
-from ..features import mention_pairs, whole_document
+from ..features import mention_pairs, sections
 from ..nn.agcn import AGCN, AGCNSettings
 from ..nn.hin import HIN, HINSettings
 from ..nn.lsr import LSR, LSRSettings
@@ -117,5 +117,5 @@ def build_agcn(
         partial(AGCN, settings=settings),
         precision,
         reads_parse=True,
-        segmenter=mention_pairs if mode == "sentence" else whole_document,
+        segmenter=mention_pairs if mode == "sentence" else sections,
     )

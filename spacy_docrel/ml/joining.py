@@ -1,35 +1,58 @@
 """One output for a document, from those of its segments."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from ..features import DocFeatures, Segment
 from ..features.document import Ints
-from ..nn.inputs import PairOutput
-
-# Not minus infinity, which an evidence loss would turn into NaN.
-_NO_EVIDENCE = -30.0
 
 
-def join(
-    features: DocFeatures, segments: Sequence[Segment], outputs: Sequence[PairOutput]
-) -> tuple[Ints, PairOutput]:
-    """The pairs that some segment scored, each with the highest logit that a label got.
+class Part(NamedTuple):
+    """A segment's output for Q of its pairs, which are all of them in training."""
 
-    A sentence weighs as evidence by the highest logit that the pair got in it.
-    """
-    if segments[0].sentence is None:
-        return features.pairs, outputs[0]
-    scored = np.concatenate([part.entities[part.features.pairs] for part in segments])
-    pairs, rows = np.unique(scored, axis=0, return_inverse=True)
-    logits = torch.cat([output.logits for output in outputs])
-    index = torch.from_numpy(rows).to(logits.device)[:, None].expand_as(logits)
-    joined = logits.new_full((len(pairs), logits.shape[1]), -torch.inf)
+    segment: Segment
+    pairs: Ints  # (Q, 2) in the segment's numbers
+    logits: np.ndarray  # (Q, R)
+    evidence: np.ndarray  # (Q, sentences) log weights; (Q, 0) if the model weighs none
+    graph: Any  # as in `PairOutput`
 
-    sentences = [part.sentence for part in segments for _ in part.features.pairs]
-    support = np.full((len(pairs), len(features.sentence_chars)), -np.inf, "f")
-    np.maximum.at(support, (rows, np.array(sentences)), logits.amax(1).numpy(force=True))
-    evidence = torch.from_numpy(support).log_softmax(1).clamp(min=_NO_EVIDENCE)
-    return pairs, PairOutput(joined.scatter_reduce(0, index, logits, "amax"), evidence)
+
+@dataclass
+class PairScores:
+    """One document's output, or the gradient of a loss with respect to it."""
+
+    features: DocFeatures  # its `pairs` are those of the parts
+    logits: np.ndarray  # (P, R) the highest that any part gave
+    parts: list[Part]
+    rows: list[Ints]  # for each part (Q,), its pairs' rows in `logits`
+
+
+def without_unlikely(part: Part, least_logit: float) -> Part:
+    """Keeps the pairs for which some label, in either direction, reaches this logit."""
+    if least_logit == -np.inf:
+        return part
+    likely = ~(part.logits.max(1, initial=-np.inf) < least_logit)
+    kept = likely | likely[part.segment.features.reverse_rows()]
+    return Part(part.segment, part.pairs[kept], part.logits[kept], part.evidence[kept], None)
+
+
+def join(features: DocFeatures, parts: list[Part], label_count: int) -> PairScores:
+    count = max(1, len(features.entity_types))
+    cells = [part.segment.entities[part.pairs] @ [count, 1] for part in parts]
+    distinct = np.unique(np.concatenate([np.zeros(0, np.int64), *cells]))
+    rows = [distinct.searchsorted(own) for own in cells]
+    logits = np.full((len(distinct), label_count), -np.inf, "f")
+    for part, own in zip(parts, rows, strict=True):
+        logits[own] = np.maximum(logits[own], part.logits)
+    pairs = np.stack(np.divmod(distinct, count), 1)
+    return PairScores(replace(features, pairs=pairs), logits, parts, rows)
+
+
+def split_gradient(scores: PairScores, d_logits: np.ndarray) -> list[np.ndarray]:
+    """Each logit's gradient goes to the part that gave it."""
+    return [
+        d_logits[rows] * (part.logits >= scores.logits[rows])
+        for part, rows in zip(scores.parts, scores.rows, strict=True)
+    ]

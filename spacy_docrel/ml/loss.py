@@ -17,7 +17,7 @@ from ..nn.losses import (
     evidence_loss,
     with_threshold,
 )
-from .model import PairScores
+from .joining import PairScores, Part
 
 NO_CANDIDATE = -1.0
 """A score below any threshold, 0 included."""
@@ -42,7 +42,7 @@ class Loss:
     def __call__(self, scores: PairScores, targets: Targets) -> tuple[float, PairScores]:
         """The loss summed over a document's pairs, and its gradient."""
         logits = torch.tensor(scores.logits, requires_grad=True)
-        evidence = torch.tensor(scores.evidence, requires_grad=True)
+        evidence = [torch.tensor(part.evidence, requires_grad=True) for part in scores.parts]
         listed = torch.from_numpy(targets.labels)
         labels = torch.from_numpy(targets.scores) if self.soft_labels else listed
         seen = (
@@ -51,11 +51,18 @@ class Loss:
             else logits.where(listed, as_listed(logits, self.listed_share))
         )
         loss = self._label_term(seen, labels, scores.features)
-        if self.evidence_weight and evidence.numel():
-            divergence = evidence_loss(evidence, torch.from_numpy(targets.evidence))
-            loss = loss + self.evidence_weight * (divergence * labels.amax(1)).sum()
-        d_logits, d_evidence = torch.autograd.grad(loss, [logits, evidence], materialize_grads=True)
-        return loss.item(), replace(scores, logits=d_logits.numpy(), evidence=d_evidence.numpy())
+        for part, rows, weights in zip(scores.parts, scores.rows, evidence, strict=True):
+            if self.evidence_weight and weights.numel():
+                divergence = evidence_loss(weights, _gold_evidence(part, rows, targets))
+                loss = loss + self.evidence_weight * (divergence * labels[rows].amax(1)).sum()
+        d_logits, *d_evidence = torch.autograd.grad(
+            loss, [logits, *evidence], materialize_grads=True
+        )
+        d_parts = [
+            part._replace(evidence=gradient.numpy())
+            for part, gradient in zip(scores.parts, d_evidence, strict=True)
+        ]
+        return loss.item(), replace(scores, logits=d_logits.numpy(), parts=d_parts)
 
     def probabilities(self, scores: PairScores) -> np.ndarray:
         """(P, R), in the precision of `Relation.score`, so that thresholds cut both alike."""
@@ -86,9 +93,19 @@ class SingleLabelLoss(Loss):
         return self.label_loss(logits[rows].flatten(1), labels[rows].flatten(1)).sum()
 
 
+def _gold_evidence(part: Part, rows: np.ndarray, targets: Targets) -> torch.Tensor:
+    """(Q, sentences) the gold evidence that lies in this part, whose `rows` ascend."""
+    pairs, sentences = (targets.evidence - [0, part.segment.first_sentence]).T
+    inside = np.isin(pairs, rows) & (sentences >= 0) & (sentences < part.evidence.shape[1])
+    gold = np.zeros(part.evidence.shape, dtype=bool)
+    gold[rows.searchsorted(pairs[inside]), sentences[inside]] = True
+    return torch.from_numpy(gold)
+
+
 def _both_directions(features: DocFeatures) -> np.ndarray:
     """(P / 2, 2) the rows of a pair and of its reverse."""
-    return features.couples()[1].argsort(kind="stable").reshape(-1, 2)
+    ahead = np.flatnonzero(features.pairs[:, 0] < features.pairs[:, 1])
+    return np.stack([ahead, features.reverse_rows()[ahead]], 1)
 
 
 @registry.losses("docrel.AdaptiveThreshold.v1")

@@ -1,33 +1,40 @@
 """The Thinc model that every architecture is wrapped in."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from thinc.api import Model, torch2xp, xp2torch
 
-from ..features import DocFeatures, Segment, Segmenter, SplitDoc, whole_document
-from ..nn.inputs import PairOutput
-from .joining import join
+from ..batching import batches
+from ..features import DocFeatures, Segment, Segmenter, SplitDoc, sections
+from ..nn.inputs import PairOutput, Structure
+from .joining import PairScores, Part, join, split_gradient, without_unlikely
 from .shim import BuildArchitecture, Precision, shim_of
 from .tensors import to_pieces, to_structure
 from .wrapping import wrap_network
 
-
-@dataclass
-class PairScores:
-    """One document's output, or the gradient of a loss with respect to it."""
-
-    features: DocFeatures  # its `pairs` are those that were scored
-    logits: np.ndarray  # (P, R)
-    evidence: np.ndarray  # (P, S) log weights; (P, 0) if the model weighs no sentences
-    segments: list[tuple[Segment, PairOutput]]  # what they were joined from
+# In prediction, a run of the network ends with the segment that takes it past this many tokens
+# and pairs.
+_RUN_BUDGET = 16_384
 
 
-RelationModel = Model[list[DocFeatures], list[PairScores]]
+class SegmentedDoc(NamedTuple):
+    features: DocFeatures
+    segments: list[Segment]
+    least_logit: float = -np.inf
+    """Pairs that stay below it are left out of the output, which keeps a long document's small."""
+
+
+RelationModel = Model[list[SegmentedDoc], list[PairScores]]
+
+
+class _Job(NamedTuple):
+    segment: Segment
+    encoded: Any  # what the encoder layer gave for it
+    least_logit: float
 
 
 def wrap_architecture(
@@ -37,7 +44,7 @@ def wrap_architecture(
     precision: Precision,
     *,
     reads_parse: bool = False,
-    segmenter: Segmenter = whole_document,
+    segmenter: Segmenter = sections,
 ) -> RelationModel:
     model = wrap_network(name, _forward, encoder, architecture, precision)
     model.attrs.update(reads_parse=reads_parse, segmenter=segmenter)
@@ -45,52 +52,83 @@ def wrap_architecture(
 
 
 def _forward(
-    model: Model, documents: list[DocFeatures], is_train: bool
+    model: Model, documents: list[SegmentedDoc], is_train: bool
 ) -> tuple[list[PairScores], Callable]:
     shim = shim_of(model)
     device = shim.device
-    segmented = [(features.doc, model.attrs["segmenter"](features)) for features in documents]
-    segments = [segment.features for _, parts in segmented for segment in parts]
+    segmented = [(document.features.doc, document.segments) for document in documents]
     encoded, backprop_encoder = model.layers[0](segmented, is_train)
-    inputs = [
-        to_pieces(item, features, device)
-        if isinstance(item, SplitDoc)
-        else xp2torch(item, device=device).requires_grad_(is_train)
-        for features, item in zip(segments, encoded, strict=True)
+    owners = [(segment, document) for document in documents for segment in document.segments]
+    jobs = [
+        _Job(segment, item, document.least_logit)
+        for (segment, document), item in zip(owners, encoded, strict=True)
     ]
-    structures = [to_structure(features, device) for features in segments]
-    if is_train:
+    if is_train and jobs:
         shim.network.set_dropout(model.attrs["dropout_rate"])
-    results = (
-        output._replace(logits=output.logits.float(), evidence=output.evidence.float())
-        for output in (shim.run(structures, inputs, is_train) if inputs else [])
-    )
-    no_output = PairOutput(torch.zeros(0, model.attrs["label_count"]), torch.zeros(0, 0))
-    nothing = np.zeros((0, 2), np.int64), no_output
-    outputs, scores = [], []
-    for features, (_, parts) in zip(documents, segmented, strict=True):
-        found = list(islice(results, len(parts)))
-        pairs, output = join(features, parts, found) if parts else nothing
-        arrays = output.logits.numpy(force=True), output.evidence.numpy(force=True)
-        sources = list(zip(parts, found, strict=True))
-        outputs.append(output)
-        scores.append(PairScores(replace(features, pairs=pairs), *arrays, sources))
+        structures, inputs = _tensors(jobs, device, is_train)
+        outputs = shim.run(structures, inputs, is_train)
+        parts = _fetch(jobs, outputs)
+    else:
+        inputs, outputs, parts = [], [], _predict(model, jobs)
+    scores = [
+        join(features, list(islice(parts, len(segments))), model.attrs["label_count"])
+        for features, segments, _ in documents
+    ]
 
     def backprop(d_scores: list[PairScores]) -> list[Any]:
-        pair_count = sum(len(output.logits) for output in outputs)
-        if inputs:
-            links = (
-                (tensor, torch.from_numpy(gradient).to(device))
-                for output, d in zip(outputs, d_scores, strict=True)
-                for tensor, gradient in ((output.logits, d.logits), (output.evidence, d.evidence))
-            )
-            shim.backward(links, pair_count)
+        pair_count = sum(len(document.logits) for document in scores)
+        gradients = [
+            torch.from_numpy(gradient).to(device, non_blocking=True)
+            for document, d in zip(scores, d_scores, strict=True)
+            for d_logits, d_part in zip(split_gradient(document, d.logits), d.parts, strict=True)
+            for gradient in (d_logits, d_part.evidence)
+        ]
+        if gradients:
+            shim.backward(zip(_arrays(outputs), gradients, strict=True), pair_count)
         if not model.layers[0].layers:
             return []
-        return backprop_encoder([_gradient(model, vectors) / pair_count for vectors in inputs])
+        return backprop_encoder([torch2xp(x.grad, ops=model.ops) / pair_count for x in inputs])
 
     return scores, backprop
 
 
-def _gradient(model: Model, vectors: Any) -> Any:
-    return torch2xp(vectors.grad, ops=model.ops)
+def _predict(model: Model, jobs: Sequence[_Job]) -> Iterator[Part]:
+    """The CPU prepares each run while a GPU works on the one before, and only then waits."""
+    shim = shim_of(model)
+    waiting: Iterator[Part] = iter(())
+    for run in batches(jobs, _size, _RUN_BUDGET):
+        tensors = _tensors(run, shim.device, is_train=False)
+        yield from waiting
+        waiting = _fetch(run, shim.run(*tensors, is_train=False))
+    yield from waiting
+
+
+def _size(job: _Job) -> int:
+    return len(job.segment.features.token_chars) + len(job.segment.features.pairs)
+
+
+def _tensors(
+    jobs: Sequence[_Job], device: torch.device, is_train: bool
+) -> tuple[list[Structure], list[Any]]:
+    inputs = [
+        to_pieces(item, segment.features, device)
+        if isinstance(item, SplitDoc)
+        else xp2torch(item, device=device).requires_grad_(is_train)
+        for segment, item, _ in jobs
+    ]
+    return [to_structure(job.segment.features, device) for job in jobs], inputs
+
+
+def _arrays(outputs: Sequence[PairOutput]) -> list[torch.Tensor]:
+    return [tensor for output in outputs for tensor in (output.logits, output.evidence)]
+
+
+def _fetch(jobs: Sequence[_Job], outputs: Sequence[PairOutput]) -> Iterator[Part]:
+    """All outputs leave the device in one copy, when the first is asked for."""
+    tensors = _arrays(outputs)
+    flat = torch.cat([tensor.detach().flatten().float() for tensor in tensors]).cpu()
+    pieces = flat.split([tensor.numel() for tensor in tensors])
+    arrays = (piece.view(t.shape).numpy() for piece, t in zip(pieces, tensors, strict=True))
+    for (segment, _, least_logit), output in zip(jobs, outputs, strict=True):
+        part = Part(segment, segment.features.pairs, next(arrays), next(arrays), output.graph)
+        yield without_unlikely(part, least_logit)

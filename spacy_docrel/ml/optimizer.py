@@ -109,5 +109,7 @@ class NetworkOptimizer:
             group["weight_decay"] = settings.L2 if group["decays"] else 0.0
             group["betas"], group["eps"] = (settings.b1, settings.b2), settings.eps
         self._adamw.step()
+        # The fused step does not say that it changed them, and packed copies would go stale.
+        torch.autograd.graph.increment_version(self._parameters)
         self._muon.step(settings.learn_rate * self._muon_factor, settings.L2)
         self._network.zero_grad()

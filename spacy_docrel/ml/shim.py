@@ -10,24 +10,17 @@ from thinc.api import Model, Optimizer, Shim, get_torch_default_device
 
 from ..errors import DocRelError
 from ..nn.encoders import Encoder
+from ..nn.hardware import has_bfloat16
 from ..nn.network import Architecture, Network
 from .optimizer import NetworkOptimizer
 from .weights import dump_weights, load_weights
 
-# Version 2 added rounded weights.
-FORMAT_VERSION = 2
+# Version 2 added rounded weights, and 3 has our own names for a transformer's.
+FORMAT_VERSION = 3
 
-Precision = Literal["auto", "float32", "bfloat16"]
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
 BuildEncoder = Callable[[dict[str, Any], int, bool], Encoder]
 BuildArchitecture = Callable[[Encoder, int, int], Architecture]
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in bf16. Emulating it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    found = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return bool(found.get("avx512_bf16") or found.get("amx_bf16"))
 
 
 class NetworkShim(Shim):
@@ -67,9 +60,8 @@ class NetworkShim(Shim):
 
     @property
     def _dtype(self) -> torch.dtype:
-        if self._precision == "auto":
-            return torch.bfloat16 if has_bfloat16(self.device) else torch.float32
-        return getattr(torch, self._precision)
+        is_bfloat16 = self._precision == "auto" and has_bfloat16(self.device)
+        return torch.bfloat16 if is_bfloat16 or self._precision == "bfloat16" else torch.float32
 
     def build(
         self, encoder: dict[str, Any], type_count: int, label_count: int, *, pretrained: bool
@@ -77,6 +69,7 @@ class NetworkShim(Shim):
         self.cfg = {"encoder": encoder, "type_count": type_count, "label_count": label_count}
         module = self._build_encoder(encoder, type_count, pretrained)
         network = Network(module, self._build_architecture(module, type_count, label_count))
+        network.set_int8(self._precision == "int8")
         self._model = network.to(get_torch_default_device())
         self._optimizer = None
         self._pending = 0
@@ -99,7 +92,7 @@ class NetworkShim(Shim):
         if network.training != is_train:
             network.train(is_train)
         with (
-            torch.set_grad_enabled(is_train),
+            torch.enable_grad() if is_train else torch.inference_mode(),
             torch.autocast(device.type, torch.bfloat16, self._dtype == torch.bfloat16),
         ):
             if is_train or device.type != "cpu":

@@ -35,5 +35,5 @@ def load_weights(saved: Mapping[str, Any]) -> dict[str, Tensor]:
         return safetensors.torch.load(saved["weights"])
     tensors = safetensors.torch.load(zlib.decompress(saved["weights"]))
     for name in [name for name, tensor in tensors.items() if tensor.dtype == torch.int8]:
-        tensors[name] = tensors[name] * tensors.pop(name + _SCALE)
+        tensors[name] = tensors[name].float().mul_(tensors.pop(name + _SCALE))
     return tensors

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from .encoders import Encoder
-from .inputs import Encoded, PairOutput, Structure
+from .inputs import Encoded, PairOutput, Structure, moved
+from .linear import plain_product
 from .network import Architecture
 from .pair_graphs import DocumentGraph, GraphKind, PairGraphs
 from .pairs import PairClassifier
@@ -63,14 +64,15 @@ class ArcTypes(nn.Module):
         return self.tables(rows).unflatten(1, (2, self.loop.shape[1]))
 
     def forward(self, graphs: PairGraphs) -> Edges:
+        """The graphs are on the CPU, and the edges on this module's device."""
         codes, labels = graphs.codes.unique(return_inverse=True)
-        nodes = torch.arange(len(graphs.node_tokens), device=codes.device)
-        return Edges(
-            targets=torch.cat([graphs.children, graphs.parents, nodes]),
-            sources=torch.cat([graphs.parents, graphs.children, nodes]),
-            types=torch.cat([2 * labels + 1, 2 * labels + 2, torch.zeros_like(nodes)]),
-            vectors=torch.cat([self.loop, self.embed(codes).flatten(0, 1)]),
-        )
+        nodes = torch.arange(len(graphs.node_tokens))
+        targets = torch.cat([graphs.children, graphs.parents, nodes])
+        sources = torch.cat([graphs.parents, graphs.children, nodes])
+        types = torch.cat([2 * labels + 1, 2 * labels + 2, torch.zeros_like(nodes)])
+        targets, sources, types, codes = moved([targets, sources, types, codes], self.loop.device)
+        vectors = torch.cat([self.loop, self.embed(codes).flatten(0, 1)])
+        return Edges(targets, sources, types, vectors)
 
 
 class AttentiveLayer(nn.Module):
@@ -91,7 +93,7 @@ class AttentiveLayer(nn.Module):
         mixed = torch.zeros_like(states).index_add(0, targets, weights[:, None] * neighbours)
         by_type = weights.new_zeros(len(states) * len(vectors))
         by_type = by_type.index_add(0, targets * len(vectors) + types, weights)
-        typed = by_type.view(len(states), -1) @ self.of_type(vectors)
+        typed = plain_product(by_type.view(len(states), -1), self.of_type(vectors))
         return self.combine(mixed + typed).relu(), weights
 
 
@@ -147,12 +149,13 @@ class AGCN(Architecture):
     ) -> tuple[Tensor, Tensor, Tensor, list[ArcAttention]]:
         """For each pair, the maxima (P, d) over its head's nodes, its tail's, and all of them."""
         words = self.words(self.dropout(encoded.tokens)).float()
-        document = DocumentGraph(structure)
-        couples, rows = structure.couples, structure.pair_couples
+        document = DocumentGraph(structure.on_cpu)
+        couples, rows = structure.on_cpu.couples, structure.pair_couples
         pooled, attention = [], []
         for chunk in couples.split(max(1, _CHUNK_CELLS // len(words))):
             graphs = document.select(chunk, self.settings.graph)
-            states, edges = words.index_select(0, graphs.node_tokens), self.arc_types(graphs)
+            states = words.index_select(0, moved(graphs.node_tokens, words.device))
+            edges = self.arc_types(graphs)
             attention.append(ArcAttention(chunk, graphs, []))
             for layer in self.layers:
                 states, weights = layer(states, edges)
@@ -167,5 +170,5 @@ def _pool(states: Tensor, graphs: PairGraphs, count: int) -> Tensor:
     """(K, 3, d) the maxima over the first entity's nodes, the second's, and all."""
     members = nn.functional.pad(graphs.node_roles, (0, 0, 0, 1), value=True)
     parts, nodes = members.nonzero().unbind(1)
-    groups = 3 * graphs.node_graphs[nodes] + parts
+    nodes, groups = moved([nodes, 3 * graphs.node_graphs[nodes] + parts], states.device)
     return _max_by(states.index_select(0, nodes), groups, 3 * count).view(count, 3, -1)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
 from .layers import FEATURE_WIDTH, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
+from .linear import plain_product
 from .network import Architecture
 from .pairs import PairClassifier
 
@@ -191,7 +192,8 @@ class HIN(Architecture):
             steps = sentences.expand(len(pairs), -1, -1)
         if self.settings.entity_context:
             # A product with one-hot rows trains several times faster than a look-up.
-            steps = steps + nn.functional.one_hot(presence, 4).float() @ self.presence.weight
+            one_hot = presence[..., None] == torch.arange(4, device=presence.device)
+            steps = steps + plain_product(one_hot, self.presence.weight)
         if self.settings.sentence_inference:
             steps = steps.relu()
         if not self.settings.hierarchical_aggregation:

@@ -36,8 +36,7 @@ class Parse(NamedTuple):
     codes: Tensor  # (T,) a number that stands for the arc's label
 
 
-@dataclass
-class Structure:
+class Structure(NamedTuple):
     """A document's entities and sentences, and the pairs to score, each in both directions."""
 
     token_types: Tensor  # (T,) the entity's type; 0 outside entities
@@ -46,29 +45,42 @@ class Structure:
     mentions: Groups  # M groups of tokens
     entities: Groups  # E groups of mentions
     mention_entities: Tensor  # (M,)
+    mention_sentences: Tensor  # (M,)
     entity_types: Tensor  # (E,)
     entity_starts: Tensor  # (E,) the first token of the first mention
     entity_sentences: Tensor  # (E, S) whether the sentence mentions the entity
     pairs: Tensor  # (P, 2) head and tail
     couples: Tensor  # (P / 2, 2) the pairs without direction, the lower number first
     pair_couples: Tensor  # (P,) each pair's row in `couples`
+    closest: Tensor  # (2, P) the head's and the tail's mention that lie closest
     parse: Parse | None
+    original: Any = None  # the same on the CPU, if this is on a GPU
+
+    @property
+    def on_cpu(self) -> "Structure":
+        """For work whose shapes depend on the values, for which a GPU would have to stop."""
+        return self.original or self
 
 
-@dataclass
-class Pieces:
+class Window(NamedTuple):
+    start: int  # its first piece
+    own: slice  # the slots whose pieces have most context here
+    anchors: Tensor  # the slots of the anchors among those
+    entities: Tensor  # each of these anchors' entity
+
+
+class Pieces(NamedTuple):
     """A document as a transformer reads it: N pieces, special tokens included, in W windows."""
 
     ids: Tensor  # (W, length)
     markers: Tensor  # (W, length) which marker a piece is; 0 for the others
     tags: Tensor  # (W, length, columns) further facts about each piece, if any
-    slots: Tensor  # (N,) where each piece has most context, in the flattened windows
-    tokens: Groups  # T groups of pieces
+    windows: list[Window]
+    token_pieces: Tensor  # the pieces of each token, one token after another
+    token_starts: Tensor  # (T,) where each token begins in `token_pieces`
     anchors: Tensor  # (M,) each mention's opening marker, or else its first piece
     sentences: Tensor  # (N,) each piece's sentence; S for the two special tokens
     entity_count: int
-    # For each window: its first piece, and the slots and entities of the anchors read from it.
-    window_anchors: list[tuple[int, Tensor, Tensor]]
 
 
 @dataclass
@@ -91,3 +103,14 @@ class PairOutput(NamedTuple):
     logits: Tensor  # (P, R)
     evidence: Tensor  # (P, S) log weights of the sentences; (P, 0) if the model weighs none
     graph: Any = None  # what the architecture can show of its reasoning, without gradients
+
+
+def moved(value: Any, device: torch.device) -> Any:
+    """A copy of nested lists and named tuples, whose tensors are on their way to the device."""
+    if isinstance(value, Tensor):
+        return value.to(device, non_blocking=True)
+    if isinstance(value, list):
+        return [moved(item, device) for item in value]
+    if isinstance(value, tuple):
+        return type(value)(*(moved(item, device) for item in value))
+    return value

@@ -58,6 +58,18 @@ class AttentionPooling(nn.Module):
         return (log_weights.exp().to(states.dtype)[..., None] * states).sum(1), log_weights
 
 
+class ByteDropout(nn.Dropout):
+    """Draws a random byte a value. On a CPU, torch's own draw takes a twentieth of a step."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        dropped = round(256 * self.p)
+        if not (self.training and input.is_cpu and 0 < dropped < 256):
+            return super().forward(input)
+        draws = torch.empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.uint8)[: input.numel()].view(input.shape) >= dropped
+        return input * kept.to(input.dtype) * (256 / (256 - dropped))
+
+
 class TypeTable(nn.Embedding):
     """`parts` neighbouring rows for each entity type. It can grow, for fine-tuning."""
 

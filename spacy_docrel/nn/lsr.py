@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from ..errors import DocRelError
 from .encoders import Encoder
-from .inputs import Encoded, PairOutput, Structure
+from .inputs import Encoded, PairOutput, Structure, moved
 from .layers import FEATURE_WIDTH, BiLSTM, EntityFeatures
+from .linear import plain_product
 from .matrix_tree import tree_marginals
 from .network import Architecture
 from .pairs import PairClassifier
@@ -49,7 +50,7 @@ class StructureInduction(nn.Module):
 
     def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
         """(n, d) to the marginals of edges (n, n) and roots (n,)."""
-        edges = self.parent(nodes).tanh() @ self.bilinear(self.child(nodes).tanh()).T
+        edges = plain_product(self.parent(nodes).tanh(), self.bilinear(self.child(nodes).tanh()).T)
         return tree_marginals(edges, self.root(nodes)[:, 0])
 
 
@@ -67,7 +68,7 @@ class DenseGCN(nn.Module):
         degrees = parents.sum(1, keepdim=True) + 1
         states = nodes
         for layer in self.layers:
-            update = (layer(parents @ states) + layer(states)) / degrees
+            update = (layer(plain_product(parents, states)) + layer(states)) / degrees
             states = torch.cat([states, update.relu()], 1)
         return self.combine(nodes + states[:, nodes.shape[1] :])
 
@@ -101,7 +102,7 @@ class LSR(Architecture):
         mentions = structure.mentions.mean(words)
         if self.reads_anchors:
             mentions = mentions + self.anchors(encoded.mentions)
-        tokens = self._token_nodes(structure)
+        tokens = moved(self._token_nodes(structure.on_cpu), words.device)
         parts = [mentions, structure.entities.mean(mentions), words.index_select(0, tokens)]
         nodes, graph = self._refine(torch.cat(parts), tokens)
         refined_mentions, entities, _ = nodes.split([len(part) for part in parts])
@@ -119,7 +120,9 @@ class LSR(Architecture):
             states = self.sentence_lstm(structure.sentences.gather(self.dropout(inputs)), mask)
             # Whitespace between sentences keeps zeros.
             inputs = states.new_zeros(len(inputs), states.shape[-1])
-            inputs = inputs.index_add(0, members[mask], states[mask])
+            inputs = inputs.index_add(
+                0, members.flatten(), (states * mask[..., None]).flatten(0, 1)
+            )
         return self.dropout(self.words(inputs).relu())
 
     def _token_nodes(self, structure: Structure) -> Tensor:
@@ -127,13 +130,13 @@ class LSR(Architecture):
             assert structure.parse is not None
             return meta_path_tokens(structure.parse.heads, structure.mentions)
         count = len(structure.token_types) if self.settings.nodes == "tokens" else 0
-        return torch.arange(count, device=structure.pairs.device)
+        return torch.arange(count)
 
     def _refine(self, nodes: Tensor, tokens: Tensor) -> tuple[Tensor, LatentGraph]:
         count = len(nodes)
         if count > MAX_NODES:
             raise DocRelError(
-                f"A document gives LSR {count:,} nodes, and its limit is {MAX_NODES:,}. Split it."
+                f"A passage gives LSR {count:,} nodes, and its limit is {MAX_NODES:,}. Lower the reach."
             )
         graph = LatentGraph(tokens, [], [])
         for block, convolution in enumerate(self.convolutions):

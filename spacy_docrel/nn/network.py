@@ -10,6 +10,7 @@ from torch import nn
 from .encoders import Encoder
 from .inputs import Encoded
 from .layers import TypeTable
+from .linear import Linear, adopt_linear_layers
 
 
 class Architecture(nn.Module):
@@ -42,6 +43,7 @@ class Network(nn.Module):
         self.encoder = encoder
         self.architecture = architecture
         nn.init.constant_(architecture.output.bias, architecture.untrained_logit())
+        adopt_linear_layers(self)
 
     def forward(self, structures: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
         return self.architecture(structures, self.encoder(inputs))
@@ -51,6 +53,12 @@ class Network(nn.Module):
         for module in self.architecture.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
+
+    def set_int8(self, enabled: bool) -> None:
+        """Only the encoder, which has most of the work and is far from the scores, is rounded."""
+        for module in self.encoder.modules():
+            if isinstance(module, Linear):
+                module.int8 = enabled
 
     @torch.no_grad()
     def select_labels(self, rows: Sequence[int | None]) -> None:

@@ -8,37 +8,32 @@ from torch import Tensor, nn
 from .encoders import Encoder
 from .inputs import Encoded, Structure
 from .layers import FEATURE_WIDTH, DistanceEmbedding, TypeTable
+from .linear import PairLinear, plain_product, rounded
 
 # Products are taken within blocks of this many dimensions (Zhou et al., AAAI 2021).
 BLOCK_WIDTH = 4
-# The most (pair, wordpiece) cells that the localized context holds at once.
-_CHUNK_CELLS = 1 << 19
 # A maximum of normalized values is about three times as large as one of them.
 _RIVAL_SCALE = 0.3
 
 
-def context_weights(encoded: Encoded, heads: Tensor, tails: Tensor) -> Tensor:
-    """(P, N) weights of the pieces that both entities attend to (Zhou et al., AAAI 2021)."""
-    assert encoded.attention is not None
-    shared = encoded.attention.index_select(0, heads) * encoded.attention.index_select(0, tails)
-    weights = shared.sum(1).float()
-    # Entities that share no window share no pieces, and get zeros.
-    return weights / weights.sum(1, keepdim=True).clamp(min=1e-12)
-
-
 def localized_context(encoded: Encoded, structure: Structure) -> tuple[Tensor, Tensor]:
-    """Each pair's pooled pieces (P, width), and the log share (P, S) of each sentence in them."""
-    assert encoded.pieces is not None and encoded.piece_sentences is not None
-    couples, rows = structure.couples, structure.pair_couples
-    sentence_count = structure.entity_sentences.shape[1]
-    contexts, masses = [], []
-    for chunk in couples.split(max(1, _CHUNK_CELLS // len(encoded.pieces))):
-        weights = context_weights(encoded, *chunk.unbind(1))
-        contexts.append(weights @ encoded.pieces)
-        mass = weights.new_zeros(len(chunk), sentence_count + 1)
-        masses.append(mass.index_add(1, encoded.piece_sentences, weights)[:, :-1])
-    shares = (torch.cat(masses) + 1e-8).log().log_softmax(1)
-    return torch.cat(contexts).index_select(0, rows), shares.index_select(0, rows)
+    """The pieces that both entities attend to (Zhou et al., AAAI 2021).
+
+    For each pair, their mean (P, width) and the log share (P, S) of each sentence in them.
+    """
+    assert encoded.attention is not None and encoded.pieces is not None
+    assert encoded.piece_sentences is not None
+    attention = encoded.attention.permute(2, 0, 1).contiguous()
+    first, second = structure.couples.unbind(1)
+    shared = plain_product(attention, attention.mT).flatten(1)
+    weights = shared.index_select(1, first * attention.shape[1] + second)
+    # Entities that share no window share no pieces, and get zeros.
+    weights = weights / weights.sum(0).clamp(min=1e-12)
+    masses = weights.new_zeros(structure.entity_sentences.shape[1] + 1, len(first))
+    masses = masses.index_add(0, encoded.piece_sentences, weights)[:-1]
+    shares, rows = (masses.T + 1e-8).log().log_softmax(1), structure.pair_couples
+    contexts = plain_product(weights.T, encoded.pieces)
+    return contexts.index_select(0, rows), shares.index_select(0, rows)
 
 
 class PairClassifier(nn.Module):
@@ -65,8 +60,8 @@ class PairClassifier(nn.Module):
         self.sentence_distance = DistanceEmbedding()
         self.entity_sides = nn.Linear(width, 2 * width)
         context_width = 3 * FEATURE_WIDTH + extra_width + encoder.width * self.reads_context
-        self.context_sides = nn.Linear(context_width, 2 * width, bias=False)
-        self.combine = nn.Linear((BLOCK_WIDTH + 2) * width, width)
+        self.context_sides = PairLinear(context_width, 2 * width, bias=False)
+        self.combine = PairLinear((BLOCK_WIDTH + 2) * width, width)
         self.reasoning = PairReasoning(width, reasoning_layers, rivals)
         self.norm = nn.LayerNorm(width)
 
@@ -82,7 +77,11 @@ class PairClassifier(nn.Module):
         entities = self.entity_norm(entities.float()) + self.types(structure.entity_types)
         as_head, as_tail = self.entity_sides(self.dropout(entities)).chunk(2, 1)
         sides = torch.cat([as_head.index_select(0, heads), as_tail.index_select(0, tails)], 1)
-        sides = (sides + self.context_sides(torch.cat(context, 1))).tanh()
+        sides = (
+            self.context_sides(torch.cat([rounded(part) for part in context], 1))
+            .add(rounded(sides))
+            .tanh()
+        )
         head, tail = sides.view(len(heads), 2, BLOCK_WIDTH, -1).unbind(1)
         products = (head[:, :, None] * tail[:, None]).flatten(1)
         vectors = self.combine(torch.cat([sides, products], 1))
@@ -92,29 +91,13 @@ class PairClassifier(nn.Module):
         """Between the first mentions, and between the closest two in tokens and in sentences."""
         heads, tails = structure.pairs.unbind(1)
         starts = structure.mentions.members[:, 0]
-        sentence_starts = structure.sentences.members[:, 0].contiguous()
-        sentences = torch.bucketize(starts.contiguous(), sentence_starts, right=True)
-        first, second = closest_mentions(structure)
+        sentences = structure.mention_sentences
+        first, second = structure.closest
         return [
             self.first_distance(structure.entity_starts[heads] - structure.entity_starts[tails]),
             self.least_distance(starts[first] - starts[second]),
             self.sentence_distance(sentences[first] - sentences[second]),
         ]
-
-
-def closest_mentions(structure: Structure) -> Tensor:
-    """(2, P) the head's and the tail's mention that lie closest; of equals, the earliest."""
-    starts = structure.mentions.members[:, 0]
-    count, owners = len(starts), structure.mention_entities
-    numbers = torch.arange(count, device=starts.device)
-    # One integer holds the distance and then both numbers, so that one minimum finds all three.
-    keys = ((starts[:, None] - starts).abs() * count + numbers[:, None]) * count + numbers
-    entity_count = len(structure.entity_starts)
-    cells = (owners[:, None] * entity_count + owners).flatten()
-    least = keys.new_zeros(entity_count**2)
-    least.scatter_reduce_(0, cells, keys.flatten(), "amin", include_self=False)
-    least = least[structure.pairs[:, 0] * entity_count + structure.pairs[:, 1]]
-    return torch.stack([least // count % count, least % count])
 
 
 class PairReasoning(nn.Module):
@@ -146,10 +129,10 @@ class _ReasoningLayer(nn.Module):
         super().__init__()
         self.rivals = nn.Linear(2 * width, 2 * width) if rivals else None
         self.norm = nn.LayerNorm(width)
-        self.links = nn.Linear(2 * width, 2 * width)
+        self.links = PairLinear(2 * width, 2 * width)
         self.path_norm = nn.LayerNorm(width)
         self.update = nn.Sequential(
-            nn.Linear(3 * width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+            PairLinear(3 * width, 2 * width), nn.GELU(), PairLinear(2 * width, width)
         )
 
     def forward(self, grid: Tensor, is_pair: Tensor) -> Tensor:
@@ -159,11 +142,15 @@ class _ReasoningLayer(nn.Module):
         links = (self.links(both_ways).relu().square() * is_pair).permute(2, 0, 1)
         first, second = links.contiguous().chunk(2)
         paths = self.path_norm((first @ second).permute(1, 2, 0).float().log1p())
-        grid = grid + self.update(torch.cat([both_ways, paths], -1))
+        grid = grid + self.update(torch.cat([both_ways, rounded(paths)], -1))
         if self.rivals is None:
             return grid
         pairs = normed * is_pair
-        # max, whose gradient goes to one cell, trains faster than amax.
-        best = torch.cat([pairs.max(1).values, pairs.max(0).values], 1)
-        of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).chunk(2, 1)
+        best = torch.cat([_maximum(pairs, 1), _maximum(pairs, 0)], 1)
+        of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).to(grid.dtype).chunk(2, 1)
         return grid + of_head[:, None] + of_tail
+
+
+def _maximum(values: Tensor, dim: int) -> Tensor:
+    # max has the faster gradient, which goes to one cell, and amax is faster without one.
+    return values.max(dim).values if values.requires_grad else values.float().amax(dim)

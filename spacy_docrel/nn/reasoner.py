@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
 from .network import Architecture
-from .pairs import PairClassifier, closest_mentions
+from .pairs import PairClassifier
 
 _LOCAL_WIDTH = 64
 
@@ -31,7 +31,7 @@ class LocalContext(nn.Module):
         self.between = nn.Linear(token_width, _LOCAL_WIDTH)
 
     def forward(self, structure: Structure, tokens: Tensor, mentions: Tensor) -> list[Tensor]:
-        heads, tails = closest_mentions(structure)
+        heads, tails = structure.closest
         as_head, as_tail = self.mentions(mentions).chunk(2, 1)
         starts = structure.mentions.members[:, 0]
         sums = self.between(tokens).float().cumsum(0).index_select(0, starts)

@@ -1,5 +1,6 @@
 """Which of a model's outputs are facts: the schema's limits, calibration and the threshold."""
 
+import math
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +16,8 @@ from ..scoring import UNCALIBRATED, calibrate
 from .decoding import decode
 from .labels import Inventory
 
+# Nearly all candidates have a raw score under this, and tuning need not hold them.
+LEAST_TUNED = 0.005
 UNTUNED = {"tuned_threshold": 0.5, "calibration": UNCALIBRATED, "precision_thresholds": []}
 
 
@@ -53,8 +56,22 @@ class Decider:
         self, scores: PairScores, entities: Sequence[Entity], raw: np.ndarray
     ) -> tuple[Relation, ...]:
         """The facts whose `raw` scores reach the threshold once they are calibrated."""
-        calibrated = np.where(raw < 0, raw, calibrate(raw, self._cfg["calibration"]))
-        return decode(scores, calibrated, entities, self.inventory.labels, self.threshold())
+        rows, columns = np.nonzero(raw >= self._least_score())
+        calibrated = calibrate(raw[rows, columns], self._cfg["calibration"])
+        kept = calibrated >= self.threshold()
+        facts = zip(*(array[kept].tolist() for array in (rows, columns, calibrated)), strict=True)
+        return decode(scores, facts, entities, self.inventory.labels)
+
+    def least_logit(self) -> float:
+        """A pair whose logits are all lower is no fact, and of no use to tuning."""
+        least = self._least_score()
+        return math.log(least / (1 - least)) if least else -math.inf
+
+    def _least_score(self) -> float:
+        floors = LEAST_TUNED * 0.1 ** np.arange(4)
+        return max(
+            floors[calibrate(floors, self._cfg["calibration"]) < self.threshold()], default=0
+        )
 
     def raw_scores(self, scores: PairScores, entities: Sequence[Entity]) -> np.ndarray:
         """(P, R) uncalibrated. A fact and its reverse share a score, and a symmetric one is one."""

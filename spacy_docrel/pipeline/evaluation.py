@@ -9,7 +9,7 @@ from ..annotation import Annotation
 from ..features import make_targets
 from ..ml import PairScores
 from ..scoring import best_threshold, calibrate, fit_calibration, precision_table, score_relations
-from .decisions import Decider
+from .decisions import LEAST_TUNED, Decider
 
 SCORE_WEIGHTS: dict[str, float | None] = {
     "rel_tuned_f": 1.0,
@@ -22,9 +22,6 @@ SCORE_WEIGHTS: dict[str, float | None] = {
     "rel_e2e_r": None,
     "rel_e2e_f": 0.0,
 }
-
-# Nearly all candidates score under this, and tuning need not hold them.
-_LOWEST_THRESHOLD = 0.005
 
 # A document's raw scores, which of them are right, and its number of gold facts.
 _Candidates = tuple[np.ndarray, np.ndarray, int]
@@ -40,7 +37,7 @@ def score_with_gold_entities(
         raw = decider.raw_scores(scores, gold.entities)
         relations = decider.relations(scores, gold.entities, raw)
         pairs.append((gold, Annotation(gold.doc, gold.entities, relations)))
-        plausible = raw >= _LOWEST_THRESHOLD
+        plausible = raw >= LEAST_TUNED
         correct = make_targets(scores.features, gold, decider.inventory.labels).labels
         count = len({(fact.head, fact.tail, fact.label) for fact in gold.relations})
         candidates[gold.complete].append((raw[plausible], correct[plausible], count))

@@ -16,43 +16,36 @@ from ..annotation import (
     Annotation,
     Entity,
     MentionSource,
-    Offsets,
     Relation,
     Schema,
     SchemaSource,
-    describe,
     get_entities,
     get_relations,
     read_gold,
     register_extension,
     set_relations,
 )
+from ..batching import batches
 from ..errors import DocRelError
-from ..features import (
-    DocFeatures,
-    featurize,
-    has_parse,
-    make_targets,
-    read_parse,
-    sentence_offsets,
-)
-from ..ml import Loss, PairScores, RelationModel
+from ..features import has_parse, make_targets, sentence_offsets
+from ..ml import Loss, PairScores, RelationModel, SegmentedDoc
 from .bases import take_over
 from .decisions import UNTUNED, Decider, checked_share, inside_evaluate
 from .evaluation import score_end_to_end, score_with_gold_entities
 from .examples import Gold, parsed_side, read_example
-from .graphs import ArcWeight, InducedGraph, read_arc_weights, read_induced_graph
+from .graphs import ArcWeight, InducedGraph, choose_section, read_arc_weights, read_induced_graph
 from .labels import Inventory, LabelData, collect_label_data, read_label_names
 from .parsing import check_annotating_parsers
+from .reading import DEFAULT_REACH, Reader
 
 COMMIT_THRESHOLD = "docrel.commit_threshold.v1"
 
-# One call of the model ends with the document that takes it past this many tokens and pairs.
-_BATCH_BUDGET = 16_384
+# One call of the model ends with the document that takes it past this many tokens.
+_BATCH_TOKENS = 32_768
 
 
 class RelationExtractor(TrainablePipe):
-    """Scores every ordered pair of a document's entities and writes `doc._.relations`."""
+    """Scores the ordered pairs of a document's entities and writes `doc._.relations`."""
 
     def __init__(
         self,
@@ -66,6 +59,7 @@ class RelationExtractor(TrainablePipe):
         mentions: MentionSource,
         extension: str,
         max_pair_sentences: int,
+        reach: int = DEFAULT_REACH,
     ) -> None:
         self.vocab = vocab
         self.model = model
@@ -73,11 +67,11 @@ class RelationExtractor(TrainablePipe):
         self.loss = loss
         self.mentions = mentions
         self.extension = extension
-        self.max_pair_sentences = max_pair_sentences
         # Only what is learned: a saved `cfg` would override settings given to spacy.load.
         self.cfg: dict[str, Any] = {}
         self._inventory = Inventory(name, self.cfg, model)
         self._decider = Decider(self.cfg, self._inventory, loss)
+        self._reader = Reader(model, self._inventory, reach, max_pair_sentences)
         self._last_tuning: dict[str, Any] = {}
         if threshold is not None and target_precision is not None:
             raise DocRelError("Set either threshold or target_precision, and the other to null.")
@@ -147,11 +141,8 @@ class RelationExtractor(TrainablePipe):
         skipped = [not self._has_input(doc) and inside_evaluate() for doc in docs]
         ready = [doc for doc, skip in zip(docs, skipped, strict=True) if not skip]
         entities = [self.mentions.entities(doc) for doc in ready]
-        features = map(self._featurize, ready, entities, map(sentence_offsets, ready))
-        found = (
-            Annotation(doc, among, self._decode(scores, among))
-            for doc, among, scores in zip(ready, entities, self._run(features), strict=True)
-        )
+        documents = list(map(self._reader.read, ready, entities, map(sentence_offsets, ready)))
+        found = map(self._annotation, documents, entities, self._run(documents, likely_only=True))
         return [None if skip else next(found) for skip in skipped]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Annotation | None]) -> None:
@@ -163,18 +154,28 @@ class RelationExtractor(TrainablePipe):
             )
         for doc, found in zip(docs, scores, strict=True):
             if found is not None:
-                set_relations(doc, found.relations, self.extension, entities=found.entities)
+                set_relations(
+                    doc,
+                    found.relations,
+                    self.extension,
+                    entities=found.entities,
+                    unscored_pairs=found.unscored_pairs,
+                )
 
-    def induced_graph(self, doc: Doc, block: int = -1) -> InducedGraph:
-        """The graph that a block of LSR induces. It is empty for fewer than two entities."""
-        return read_induced_graph(*self._rerun(doc, "docrel-lsr", "LSR induces a graph"), block)
+    def induced_graph(self, doc: Doc, block: int = -1, section: int | None = None) -> InducedGraph:
+        """The graph that a block of LSR induces. A long document has one for each section."""
+        document, entities = self._reread(doc, "docrel-lsr", "LSR induces a graph")
+        chosen = document._replace(segments=choose_section(document.segments, section))
+        return read_induced_graph(next(self._run([chosen])), entities, block)
 
     def arc_weights(self, relation: Relation) -> list[ArcWeight]:
         """The weight that each layer of A-GCN gives each arc in the graph of this fact."""
-        scores, entities = self._rerun(relation.doc, "docrel-agcn", "A-GCN weighs arcs")
+        document, entities = self._reread(relation.doc, "docrel-agcn", "A-GCN weighs arcs")
         if relation.label not in self.labels or not {relation.head, relation.tail} <= {*entities}:
             raise DocRelError(f"{relation!r} has an entity or a label that {self.name!r} lacks.")
         head, tail = entities.index(relation.head), entities.index(relation.tail)
+        both = [part for part in document.segments if {head, tail} <= {*part.entities.tolist()}]
+        scores = next(self._run([document._replace(segments=both)]))
         return read_arc_weights(scores, head, tail, self.labels.index(relation.label))
 
     def update(
@@ -254,7 +255,7 @@ class RelationExtractor(TrainablePipe):
         validate_examples(examples, "RelationExtractor.score")
         golds = self._read(examples)
         annotations = [self.schema.normalized(gold.annotation) for gold in golds]
-        outputs = self._run(self._gold_features(examples, golds))
+        outputs = self._run(self._gold_features(examples, golds), likely_only=True)
         scores, self._last_tuning = score_with_gold_entities(
             zip(annotations, outputs, strict=True), self._decider
         )
@@ -277,57 +278,39 @@ class RelationExtractor(TrainablePipe):
             and (has_parse(doc) or not self.reads_parse)
         )
 
-    def _rerun(self, doc: Doc, model: str, ability: str) -> tuple[PairScores, Sequence[Entity]]:
+    def _reread(self, doc: Doc, model: str, ability: str) -> tuple[SegmentedDoc, Sequence[Entity]]:
         if self.model.name != model:
             raise DocRelError(f"Only {ability}, and {self.name!r} has the model {self.model.name}.")
         entities = self.mentions.entities(doc)
-        return next(self._run([self._featurize(doc, entities, sentence_offsets(doc))])), entities
+        return self._reader.read(doc, entities, sentence_offsets(doc)), entities
 
-    def _decode(self, scores: PairScores, entities: Sequence[Entity]) -> tuple[Relation, ...]:
+    def _annotation(
+        self, document: SegmentedDoc, entities: tuple[Entity, ...], scores: PairScores
+    ) -> Annotation:
         raw = self._decider.raw_scores(scores, entities)
-        return self._decider.relations(scores, entities, raw)
+        relations = self._decider.relations(scores, entities, raw)
+        unscored = self._reader.count_unscored(document)
+        return Annotation(document.features.doc, entities, relations, unscored_pairs=unscored)
 
     def _read(self, examples: Iterable[Example]) -> list[Gold]:
         return [read_example(eg, self.mentions, self.cfg["label_names"]) for eg in examples]
 
     def _gold_features(
         self, examples: Sequence[Example], golds: Sequence[Gold]
-    ) -> Iterator[DocFeatures]:
+    ) -> Iterator[SegmentedDoc]:
         for example, gold in zip(examples, golds, strict=True):
             parsed = parsed_side(example) if self.reads_parse else None
             entities = gold.annotation.entities
-            yield self._featurize(example.predicted, entities, gold.sentences, parsed)
+            yield self._reader.read(example.predicted, entities, gold.sentences, parsed)
 
-    def _featurize(
-        self,
-        doc: Doc,
-        entities: Sequence[Entity],
-        sentences: Sequence[Offsets],
-        parsed: Doc | None = None,
-    ) -> DocFeatures:
-        work = len(entities) * (len(entities) - 1) * len(sentences)
-        if work > self.max_pair_sentences:
-            raise DocRelError(
-                f"The document {describe(doc)} has {len(entities):,} entities in "
-                f"{len(sentences):,} sentences. Pairs times sentences is {work:,}, and "
-                f"max_pair_sentences is {self.max_pair_sentences:,}. Split it, or raise that limit."
-            )
-        types = [self._inventory.type_number(entity.label) for entity in entities]
-        features = featurize(doc, entities, types, sentences)
-        if self.reads_parse:
-            features.parse = read_parse(doc if parsed is None else parsed)
-        return features
-
-    def _run(self, documents: Iterable[DocFeatures]) -> Iterator[PairScores]:
+    def _run(
+        self, documents: Iterable[SegmentedDoc], *, likely_only: bool = False
+    ) -> Iterator[PairScores]:
         """Predict in batches of bounded size, whatever `nlp.batch_size` is."""
-        batch, size = [], 0
-        for features in documents:
-            batch.append(features)
-            size += len(features.doc) + len(features.pairs)
-            if size >= _BATCH_BUDGET:
-                yield from self.model.predict(batch)
-                batch, size = [], 0
-        if batch:
+        for batch in batches(documents, lambda d: len(d.features.doc), _BATCH_TOKENS):
+            if likely_only:
+                least_logit = self._decider.least_logit()
+                batch = [document._replace(least_logit=least_logit) for document in batch]
             yield from self.model.predict(batch)
 
     def _loss(

@@ -9,6 +9,7 @@ from ..annotation import COREF_PREFIX, DEFAULT_EXTENSION, MentionSource
 from ..ml import Loss
 from .evaluation import SCORE_WEIGHTS
 from .extractor import RelationExtractor
+from .reading import DEFAULT_REACH
 
 _TRANSFORMER = {"@architectures": "docrel.TransformerEncoder.v1"}
 _INLINE_TRANSFORMER = {**_TRANSFORMER, "markers": "inline"}
@@ -33,6 +34,7 @@ def make_relation_extractor(
     spans_key: str | None,
     coref_prefix: str | None,
     extension: str,
+    reach: int,
     max_pair_sentences: int,
 ) -> RelationExtractor:
     return RelationExtractor(
@@ -44,6 +46,7 @@ def make_relation_extractor(
         target_precision=target_precision,
         mentions=MentionSource(spans_key, coref_prefix),
         extension=extension,
+        reach=int(reach),
         max_pair_sentences=int(max_pair_sentences),
     )
 
@@ -57,6 +60,7 @@ def _default_config(model: dict[str, Any]) -> dict[str, Any]:
         "spans_key": None,
         "coref_prefix": COREF_PREFIX,
         "extension": DEFAULT_EXTENSION,
+        "reach": DEFAULT_REACH,
         "max_pair_sentences": 20_000_000,
     }
 

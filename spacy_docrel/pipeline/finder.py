@@ -12,7 +12,6 @@ from spacy.pipeline import TrainablePipe
 from spacy.scorer import PRFScore, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example, validate_examples, validate_get_examples
-from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
@@ -22,14 +21,15 @@ from ..annotation import (
     Entity,
     MentionSource,
     covering_span,
-    get_given_entities,
+    has_given_entities,
 )
+from ..batching import batches
 from ..errors import DocRelError
 from ..ml import FinderModel, Mentions, select_labels
 from .bases import take_over
 from .examples import read_entities
 
-_BATCH_DOCS = 16
+_BATCH_TOKENS = 8192
 # Tells our span groups from those of a coreference component, which must stay.
 _OUR_CLUSTER = {"source": "docrel_entities"}
 
@@ -57,11 +57,11 @@ class EntityFinder(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[Mentions | None]:
         """None for a Doc without words, and for one whose entities are given."""
         docs = list(docs)
-        is_open = [_has_words(doc) and get_given_entities(doc) is None for doc in docs]
+        is_open = [_has_words(doc) and not has_given_entities(doc) for doc in docs]
         ready = (doc for doc, wanted in zip(docs, is_open, strict=True) if wanted)
         found = (
             mentions
-            for batch in minibatch(ready, _BATCH_DOCS)
+            for batch in batches(ready, len, _BATCH_TOKENS)
             for mentions in self.model.predict([(doc, None) for doc in batch])
         )
         return [next(found) if wanted else None for wanted in is_open]
@@ -69,7 +69,7 @@ class EntityFinder(TrainablePipe):
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Mentions | None]) -> None:
         """As with spaCy's ner, entities that are on a Doc stay. Our clusters are replaced."""
         for doc, found in zip(docs, scores, strict=True):
-            if get_given_entities(doc) is not None:
+            if has_given_entities(doc):
                 continue
             spans = list(doc.ents)
             known = {(span.start, span.end): span for span in spans}

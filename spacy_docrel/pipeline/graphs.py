@@ -38,16 +38,34 @@ class ArcWeight(NamedTuple):
     weight: float
 
 
+def choose_section(sections: list[Segment], number: int | None) -> list[Segment]:
+    if number is None and len(sections) < 2:
+        return sections
+    if number is None or not -len(sections) <= number < len(sections):
+        raise DocRelError(
+            f"This document is read in {len(sections)} sections, each with its own graph. Choose "
+            "one with section=N, counted from 0."
+        )
+    return [sections[number]]
+
+
 def read_induced_graph(scores: PairScores, entities: Sequence[Entity], block: int) -> InducedGraph:
-    if not scores.segments:
+    if not scores.parts:
         return InducedGraph((), np.zeros((0, 0), "f"), np.zeros(0, "f"))
-    graph: LatentGraph = scores.segments[0][1].graph
+    graph: LatentGraph = scores.parts[0].graph
     if not -len(graph.edges) <= block < len(graph.edges):
         raise DocRelError(f"There is no block {block}: the model has {len(graph.edges)}, from 0.")
+    segment = scores.parts[0].segment
+    own, inside = [entities[number] for number in segment.entities], segment.tokens
     nodes: tuple[Span | Entity | Token, ...] = (
-        *(mention for entity in entities for mention in entity.mentions),
-        *entities,
-        *(scores.features.doc[token] for token in graph.tokens.tolist()),
+        *(
+            span
+            for entity in own
+            for span in entity.mentions
+            if inside.start <= span.start < inside.stop
+        ),
+        *own,
+        *(scores.features.doc[inside.start + token] for token in graph.tokens.tolist()),
     )
     edges, roots = graph.edges[block].numpy(force=True), graph.roots[block].numpy(force=True)
     return InducedGraph(nodes, edges, roots)
@@ -56,16 +74,16 @@ def read_induced_graph(scores: PairScores, entities: Sequence[Entity], block: in
 def read_arc_weights(scores: PairScores, head: int, tail: int, label: int) -> list[ArcWeight]:
     """From the segment that gave the fact its highest logit. Empty if none holds the pair."""
     candidates = [
-        (output.logits[row, label].item(), number, row)
-        for number, (segment, output) in enumerate(scores.segments)
-        for row in np.flatnonzero((segment.entities[segment.features.pairs] == (head, tail)).all(1))
+        (part.logits[row, label], number, row)
+        for number, part in enumerate(scores.parts)
+        for row in np.flatnonzero((part.segment.entities[part.pairs] == (head, tail)).all(1))
     ]
     if not candidates:
         return []
     _, number, row = max(candidates)
-    segment, output = scores.segments[number]
-    couple = sorted(segment.features.pairs[row].tolist())
-    attention = next(chunk for chunk in output.graph if couple in chunk.couples.tolist())
+    segment, pairs, *_, chunks = scores.parts[number]
+    couple = sorted(pairs[row].tolist())
+    attention = next(chunk for chunk in chunks if couple in chunk.couples.tolist())
     return _weights_in(segment, attention, attention.couples.tolist().index(couple))
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ class Inventory:
         cfg.update(labels=[], label_names={}, entity_types=[], argument_types={}, schema={})
         self._name, self._cfg, self._model = name, cfg, model
         self._reported_types: set[str] = set()
+        self._roles_basis: list[Any] = []
+        self._roles_by_type: dict[str, np.ndarray] = {}
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -137,8 +140,12 @@ class Inventory:
 
     def roles(self, entities: Sequence[Entity]) -> np.ndarray:
         """(2, E, R) whether each entity may be the head, and the tail, of each label."""
-        by_type = {name: self._roles(name) for name in {entity.label for entity in entities}}
-        return np.stack([by_type[entity.label] for entity in entities], 1)
+        basis = [self._cfg[key] for key in ("labels", "entity_types", "argument_types", "schema")]
+        if basis != self._roles_basis:
+            self._roles_basis, self._roles_by_type = deepcopy(basis), {}
+        for name in {entity.label for entity in entities} - self._roles_by_type.keys():
+            self._roles_by_type[name] = self._roles(name)
+        return np.stack([self._roles_by_type[entity.label] for entity in entities], 1)
 
     def _roles(self, entity_type: str) -> np.ndarray:
         """The schema decides where it speaks. What was learned says nothing of unknown types."""

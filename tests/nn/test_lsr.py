@@ -121,14 +121,14 @@ def test_a_batch_follows_the_equations(variant, device):
 
 @given(st.integers(0, 10_000))
 def test_path_tokens_lie_between_two_mentions_of_a_sentence(seed):
-    document = random_document(seed, "cpu")
+    document = random_document(seed, torch.device("cpu"))
     found = meta_path_tokens(document.structure.parse.heads, document.structure.mentions)
     assert found.tolist() == literal_path_tokens(document)
 
 
 def test_too_many_nodes_are_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(lsr, "MAX_NODES", 3)
-    document = random_document(0, "cpu")
+    document = random_document(0, torch.device("cpu"))
     model = LSR(VectorEncoder(6), 4, 3, settings=PAPER)
     with pytest.raises(DocRelError, match="its limit is 3"):
         model([document.structure], [Encoded(torch.zeros(len(document.doc), 6))])

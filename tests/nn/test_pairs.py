@@ -5,7 +5,6 @@ from itertools import product
 import torch
 from networks import random_document
 
-from spacy_docrel.nn import pairs
 from spacy_docrel.nn.encoders import VectorEncoder
 from spacy_docrel.nn.inputs import Encoded
 from spacy_docrel.nn.pairs import BLOCK_WIDTH, PairClassifier, PairReasoning, localized_context
@@ -28,8 +27,7 @@ def test_a_pair_reads_the_paths_through_every_other_entity(device):
         torch.testing.assert_close(found, x[i, j] + update, atol=1e-4, rtol=0)
 
 
-def test_context_and_evidence_come_from_the_pieces_that_both_attend_to(device, monkeypatch):
-    monkeypatch.setattr(pairs, "_CHUNK_CELLS", 40)
+def test_context_and_evidence_come_from_the_pieces_that_both_attend_to(device):
     document = random_document(0, device)
     sentences = range(len(document.sentences))
     owners = torch.arange(20, device=device) % (len(sentences) + 1)

@@ -110,7 +110,7 @@ def test_inline_markers_add_no_piece_and_tag_type_case_and_entity(tokenizer):
 
 def test_the_transformers_dropout_has_its_rate_and_keeps_the_mean(folder):
     config = transformers.AutoConfig.from_pretrained(folder).to_dict()
-    dropout = TransformerEncoder(config, 2).transformer.embeddings.dropout.train()
+    dropout = TransformerEncoder(config, 2).transformer.dropout.train()
     result = dropout(torch.ones(333, 301))
     assert (result == 0).float().mean() == pytest.approx(0.1, abs=0.005)
     assert result.mean() == pytest.approx(1, abs=0.005)
