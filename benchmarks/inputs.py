@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -35,7 +36,8 @@ def _first_sentence(doc: Doc) -> Doc:
     facts = (fact for fact in get_relations(doc) if fact.head in kept and fact.tail in kept)
     set_relations(part, [Relation(kept[f.head], kept[f.tail], f.label) for f in facts])
     # A Doc of one sentence must still say that its boundaries are known.
-    return part.from_array("SENT_START", np.where(np.arange(len(part)), -1, 1).astype("uint64"))
+    starts: Any = np.where(np.arange(len(part)), -1, 1).astype("uint64")
+    return part.from_array("SENT_START", starts)
 
 
 def _inside(entities: Sequence[Entity], part: Doc) -> Iterator[tuple[Entity, Entity]]:

@@ -112,12 +112,12 @@ class Bench:
         """The component on one document. The second cell's ratio is to the first's time."""
         nlp, component = self._pipeline
         warm, docs = self._halves["abstract"]
-        component(prepared(nlp, [long_document(warm, 5_000)])[0])
+        component.predict([long_document(prepared(nlp, warm), 10_000)])
         parts, first = prepared(nlp, docs), None
         for tokens in (10_000, 100_000):
             doc = long_document(parts, tokens)
             forget_peak_memory()
-            seconds = timed(partial(component, doc))
+            seconds = timed(partial(list, component.pipe([doc])))
             name = f"{len(doc):,} tokens, {len(get_entities(doc)):,} entities"
             yield name, Cost(seconds, peak_memory(), first and seconds / first)
             first = seconds

@@ -57,7 +57,7 @@ def prepared(nlp: Language, docs: Sequence[Doc]) -> list[Doc]:
 def _find_as_many_facts(nlp: Language, component: RelationExtractor, docs: Sequence[Doc]) -> None:
     """Set the threshold that gives as many facts as the gold has. Decoding them takes time."""
     with torch.no_grad():
-        shim_of(component.model).network.architecture.output.bias += 3
+        shim_of(component.model).network.architecture.output.bias.add_(3)
     component.threshold = 0
     scores = sorted(
         f.score for doc in component.pipe(prepared(nlp, docs)) for f in get_relations(doc)

@@ -1,6 +1,6 @@
 """`python -m spacy_docrel` is the `docrel` command."""
 
-from .cli import main
+from .cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -1,5 +1,6 @@
 """The `docrel` command."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -23,6 +24,18 @@ app = typer.Typer(
 )
 for _command in (extract, convert, evaluate, relabel):
     app.command()(_command)
+
+
+def run() -> None:
+    """The entry point of a new process."""
+    # Collecting garbage would walk over the libraries' million objects, which all stay, again and
+    # again: a second of start-up, and a copy of their memory in each forked worker.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(args: Sequence[str] | None = None) -> None:

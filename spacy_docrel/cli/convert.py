@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 from ..annotation import get_entities, get_relations, has_relations, set_relations
 from ..errors import DocRelError
 from ..formats import FORMATS, STANDARD_STREAM, ReadReport, input_name, read_docs, write_docs
+from ..jobs.models import blank_pipeline
 from . import options
-from .pipelines import blank_pipeline
 from .terminal import counted, note, note_reading, printable, progress
 
 _WRITABLE = ", ".join(name for name, known in FORMATS.items() if known.write)

@@ -8,10 +8,10 @@ import typer
 
 from ..errors import DocRelError
 from ..formats import STANDARD_STREAM, open_output
+from ..jobs.models import blank_pipeline, load_model
 from ..pipeline.labels import read_label_names
 from . import options
 from .evaluation import Evaluation
-from .pipelines import blank_pipeline, load_model
 from .score_tables import print_scores
 
 

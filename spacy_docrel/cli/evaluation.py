@@ -10,8 +10,8 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, MentionSource, read_gold
 from ..errors import DocRelError
 from ..formats import ReadReport, input_name, read_docs
+from ..jobs.models import Model
 from ..scoring import TrainFact, collect_train_facts, letters, pair_documents, score_relations
-from .pipelines import Model
 from .terminal import counted, note, note_reading, progress
 
 _Scores = dict[str, Any]

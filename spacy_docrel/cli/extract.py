@@ -1,27 +1,27 @@
 """`docrel extract`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from spacy.tokens import Doc
 
-from ..annotation import get_doc_id, get_relations, set_relations
 from ..errors import DocRelError
-from ..formats import (
-    STANDARD_STREAM,
-    ReadReport,
-    formats_with_suffix,
-    make_doc,
-    read_docs,
-    write_docs,
-)
+from ..formats import STANDARD_STREAM, Parcel, ReadReport, format_named, is_replaceable
+from ..jobs.cluster import run_on_ray
+from ..jobs.inputs import find_files, make_batches, read_file
+from ..jobs.journal import Runner, open_journal
+from ..jobs.local import run_locally
+from ..jobs.outputs import output_format, records, write_results
+from ..jobs.work import Job, Result, forget_model
 from . import options
-from .pipelines import load_model
-from .terminal import counted, note, note_reading, print_table, progress
+from .terminal import counted, note, note_reading, print_table, progress_bar
+
+SOME_FAILED = 3
 
 
 def extract(
@@ -32,80 +32,116 @@ def extract(
     text: Annotated[str | None, typer.Option(help="A text to read in place of files.")] = None,
     model: options.Model = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A JSONL or .spacy file to write.")
+        Path | None, typer.Option("--output", "-o", help="A JSONL, Parquet or .spacy file.")
     ] = None,
     threshold: options.Threshold = None,
     precision: options.Precision = None,
     from_format: options.InputFormat = None,
-    skip_invalid: options.SkipInvalid = False,
+    skip_invalid: Annotated[
+        bool, typer.Option("--skip-invalid", help="Exit with 0 though documents were left out.")
+    ] = False,
     component: options.Component = None,
     gpu_id: options.GpuId = -1,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="How many processes. By default one for each core.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
 ) -> None:
     """Find the relations in texts: a table on a terminal, JSONL otherwise."""
     if (inputs and text is not None) or (not inputs and text is None and sys.stdin.isatty()):
         raise DocRelError('Give either files to read or --text "…".')
-    paths = [] if text is not None else list(_files(inputs or [STANDARD_STREAM], output))
-    loaded = load_model(model, component, gpu_id, threshold=threshold, precision=precision)
-    report, extension = ReadReport(), loaded.component.extension
-    files = (
-        read_docs(
-            path,
-            loaded.nlp,
-            format=from_format,
-            default_format="text",
-            mentions=loaded.component.mentions,
-            skip_invalid=skip_invalid,
-            report=report,
+    if ray and (workers or output in (None, STANDARD_STREAM)):
+        # Ray prints its own messages on standard output.
+        raise DocRelError("With --ray, give a file as --output, and no --workers.")
+    if from_format:
+        format_named(from_format)
+    paths = [] if text is not None else list(find_files(inputs or [STANDARD_STREAM], output))
+    format = output_format(output or STANDARD_STREAM)
+    job = Job(model, component, gpu_id, threshold, precision, format.replace("parquet", "jsonl"))
+    if ray:
+        # Workers start in other folders, and this machine needs no GPU.
+        is_folder = model not in (None, "starter") and Path(str(model)).exists()
+        job = replace(
+            job, model=str(Path(str(model)).absolute()) if is_folder else model, gpu_id=-1
         )
-        for path in paths
+    runner: Runner = (
+        partial(run_on_ray, job, ray, gpu_id >= 0) if ray else partial(run_locally, job, workers)
     )
-    docs = chain.from_iterable(files) if text is None else [make_doc(loaded.nlp, text)]
-    results = progress(loaded.pipe(map(_without_relations, docs)), "Extracting")
+    forget_model()
+    files = (parcel for path in paths for parcel in read_file(path, from_format, job.load()))
+    batches = make_batches(files if text is None else [Parcel.of("", text)], job, gpu_id >= 0)
+    counts = Counter[str]()
     if output is None and sys.stdout.isatty():
-        _print_tables(results, extension)
+        _print_tables(records(_watched(runner(batches), counts)))
+    elif output is None or not is_replaceable(output):
+        write_results(_watched(runner(batches), counts), output or STANDARD_STREAM, format)
     else:
-        output = output or STANDARD_STREAM
-        is_docbin = any(known.name == "spacy" for known in formats_with_suffix(output))
-        write_docs(results, output, format="spacy" if is_docbin else "jsonl", extension=extension)
-    note_reading(report)
+        with open_journal(output) as journal:
+            for _ in _watched(journal.run(batches, runner), counts):
+                pass
+            write_results(journal.results(), output, format)
+        if journal.resumed:
+            note(f"Kept {counted(journal.resumed, 'document')} from the run that was stopped.")
+    _summarize(counts)
+    if counts["failures"] and not skip_invalid:
+        raise typer.Exit(SOME_FAILED)
 
 
-def _files(inputs: Iterable[Path], output: Path | None) -> Iterator[Path]:
-    for path in inputs:
-        if path != STANDARD_STREAM and not path.exists():
-            raise DocRelError(f"There is no file or folder {path}. For a text, use --text.")
-        if not path.is_dir():
-            yield path
-            continue
-        found = [
-            file
-            for file in sorted(path.rglob("*"))
-            if formats_with_suffix(file)
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not (output and file.resolve() == output.resolve())
-        ]
-        if not found:
-            raise DocRelError(f"The folder {path} has no file with the suffix of a known format.")
-        yield from found
+def _watched(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
+    """Counts and reports. If nothing succeeds the cause is likely one, and that is an error."""
+    warned: set[str] = set()
+    last_failure = ""
+    with progress_bar("Extracting") as bar:
+        for result in results:
+            for message in (message for message in result.warnings if message not in warned):
+                warned.add(message)
+                note(f"Warning: {message}")
+            for failure in result.failures:
+                # Each is held back until the next, so that a lone one is not said twice.
+                if last_failure:
+                    note(f"Skipped {last_failure}")
+                last_failure = failure
+            counts.update(
+                documents=result.documents,
+                failures=len(result.failures),
+                trimmed_spans=result.trimmed_spans,
+                unscored_pairs=result.unscored_pairs,
+            )
+            if last_failure and counts["documents"]:
+                note(f"Skipped {last_failure}")
+                last_failure = ""
+            bar.update(result.documents)
+            yield result
+    if last_failure:
+        raise DocRelError(last_failure)
 
 
-def _without_relations(doc: Doc) -> Doc:
-    """A corpus's own facts must not pass for predictions, whatever name those are kept under."""
-    set_relations(doc, None)
-    return doc
+def _summarize(counts: Counter[str]) -> None:
+    note_reading(ReadReport(trimmed_spans=counts["trimmed_spans"]))
+    if counts["unscored_pairs"]:
+        note(
+            f"{counted(counts['unscored_pairs'], 'pair')} of entities lay too far apart to be "
+            "scored. Each document has its count as unscored_pairs."
+        )
+    if counts["failures"]:
+        note(
+            f"Read {counted(counts['documents'], 'document')}, and skipped {counts['failures']:,}."
+        )
 
 
-def _print_tables(docs: Iterable[Doc], extension: str) -> None:
+def _print_tables(documents: Iterable[dict[str, Any]]) -> None:
     without_relations = 0
-    for doc in docs:
+    for document in documents:
+        names = [entity["text"] for entity in document["entities"]]
         rows = [
-            (relation.head.text, relation.label, relation.tail.text, f"{relation.score:.2f}")
-            for relation in get_relations(doc, extension)
+            (names[fact["head"]], fact["label"], names[fact["tail"]], f"{fact['score']:.2f}")
+            for fact in document["relations"]
         ]
         without_relations += not rows
         if rows:
             headers = ("head", "relation", "tail", "score")
-            print_table(headers, rows, text_columns=3, title=get_doc_id(doc) or "")
+            print_table(headers, rows, text_columns=3, title=document.get("id", ""))
     if without_relations:
         note(f"Found no relations in {counted(without_relations, 'document')}.")

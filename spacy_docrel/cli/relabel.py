@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, Relation, get_entities, get_relations, set_relations
 from ..errors import DocRelError
 from ..formats import ReadReport, input_name, read_docs, write_docs
+from ..jobs.models import Model, load_model
 from . import options
-from .pipelines import Model, load_model
 from .terminal import counted, note, note_reading, progress
 
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -44,6 +44,10 @@ def note_reading(report: ReadReport) -> None:
 
 def progress(items: Iterable[_Item], action: str, total: int | None = None) -> Iterable[_Item]:
     """Shows a bar while the items are taken, if standard error is a terminal."""
+    return progress_bar(action, items, total)
+
+
+def progress_bar(action: str, items: Iterable[Any] | None = None, total: int | None = None) -> tqdm:
     return tqdm(items, desc=action, total=total, unit=" docs", leave=False, disable=None)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..annotation import Annotation
+from ..annotation import Annotation, Offsets
 from .document import DocFeatures, Ints, as_ranges, overlapping
 
 
@@ -25,7 +25,8 @@ def make_targets(features: DocFeatures, gold: Annotation, labels: Sequence[str])
     cells = features.pairs @ [len(numbers), 1]
     listed = np.zeros((len(cells), len(labels)), dtype=bool)
     scores = np.zeros(listed.shape, dtype=np.float32)
-    rows, places = [], []
+    rows: list[int] = []
+    places: list[Offsets] = []
     for fact in gold.relations:
         cell = numbers[fact.head] * len(numbers) + numbers[fact.tail]
         row = int(cells.searchsorted(cell))

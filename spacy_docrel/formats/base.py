@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pydantic import ValidationError
-from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..annotation import MentionSource
 from ..errors import DocRelError
 from .files import input_name
+from .schema import DocumentRecord
+
+Entry = tuple[str, DocumentRecord | Doc]
+"""A document's place in its file, such as "line 3", and the document."""
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Reading:
 
     path: Path
     stream: BinaryIO
-    nlp: Language
+    vocab: Vocab
     mentions: MentionSource
     skip_invalid: bool
     report: ReadReport
@@ -92,6 +96,6 @@ class Format:
 
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[Reading], Iterator[Doc]]
+    read: Callable[[Reading], Iterator[Entry]]
     write: Callable[[Iterable[Doc], BinaryIO, str], None] | None = None
     recognises: Callable[[bytes], object] = lambda head: False

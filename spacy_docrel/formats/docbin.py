@@ -8,25 +8,25 @@ from spacy.tokens import Doc, DocBin
 
 from ..annotation import has_given_entities, has_relations, read_gold, set_relations, unscored_pairs
 from ..errors import DocRelError
-from .base import Format, Reading
+from .base import Entry, Format, Reading
 from .files import input_name
 from .records import give_entities
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     content = reading.stream.read()
     try:
-        docs = DocBin(store_user_data=True).from_bytes(content).get_docs(reading.nlp.vocab)
+        docs = DocBin(store_user_data=True).from_bytes(content).get_docs(reading.vocab)
     except (ValueError, KeyError, TypeError) as error:
         raise DocRelError(
             f"{input_name(reading.path)} is not a whole .spacy file. Write it again with "
             "`docrel convert` or DocBin(store_user_data=True)."
         ) from error
     for number, doc in enumerate(docs, 1):
-        with reading.record(f"record {number}"):
+        with reading.record(place := f"record {number}"):
             if not has_given_entities(doc):
                 _group_mentions(doc, reading)
-            yield doc
+            yield place, doc
 
 
 def _group_mentions(doc: Doc, reading: Reading) -> None:

@@ -11,10 +11,9 @@ from spacy.tokens import Doc, Span
 
 from ..annotation import Offsets, describe, get_doc_id
 from ..errors import DocRelError
-from .base import Format, Reading
+from .base import Entry, Format, Reading
 from .contents import read_contents
 from .json_values import dump_json, has_key, json_records
-from .records import build_doc
 from .schema import DocumentRecord, Index, Name, Part, Tag, check_index
 from .spacing import restore_spacing
 
@@ -39,10 +38,10 @@ class _Document(Part):
     labels: list[_Label] | None = None
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     for place, parse in json_records(reading.path, reading.stream):
         with reading.record(place):
-            yield build_doc(_to_record(_Document.model_validate(parse())), reading)
+            yield place, _to_record(_Document.model_validate(parse()))
 
 
 def _to_record(document: _Document) -> DocumentRecord:

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ..annotation import Relation, get_doc_id, get_entities, set_relations
 from ..errors import DocRelError
-from .base import Format, Reading
+from .base import Entry, Format, Reading
 from .contents import sentence_offsets
 from .files import input_name
 from .json_values import has_key, json_records
@@ -44,7 +44,7 @@ class _Target:
         self.relations.append(Relation(head, tail, result.r, evidence=evidence))
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     if reading.gold is None:
         raise DocRelError(
             f"{input_name(reading.path)} holds DocRED results, which have no texts. Score it with "
@@ -64,9 +64,9 @@ def read(reading: Reading) -> Iterator[Doc]:
                     f"{len(named)}. Check that the results were made for this gold file."
                 )
             named[0].add(result)
-    for target in targets:
+    for number, target in enumerate(targets, 1):
         set_relations(target.doc, target.relations)
-        yield target.doc
+        yield f"gold document {number}", target.doc
 
 
 FORMAT = Format("docred-results", (), read, recognises=partial(has_key, key="h_idx"))

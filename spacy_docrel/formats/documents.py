@@ -6,12 +6,15 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..annotation import DEFAULT_EXTENSION, MentionSource
 from ..errors import DocRelError
-from . import docbin, docred, docred_results, jsonl, pubtator, semeval, text
+from . import docbin, docred, docred_results, jsonl, parquet, pubtator, semeval, text
 from .base import Format, Reading, ReadReport
 from .files import STANDARD_STREAM, format_suffix, input_name, open_input, open_output
+from .parcels import Parcel
+from .records import build_doc
 
 # The first that recognises a file reads it, so jsonl, which takes any JSON, follows the other
 # JSON formats. It precedes those made of lines, whose lines a JSON string may quote.
@@ -19,6 +22,7 @@ FORMATS = {
     known.name: known
     for known in (
         docbin.FORMAT,
+        parquet.FORMAT,
         docred.FORMAT,
         docred_results.FORMAT,
         jsonl.FORMAT,
@@ -48,12 +52,29 @@ def read_docs(
     the documents that a file of predictions without texts refers to.
     """
     path = Path(path)
+    nlp = spacy.blank("en") if nlp is None else nlp
     with open_input(path) as stream:
-        reader = _named(format) if format else _detect(path, stream.peek(), default_format)
-        nlp = spacy.blank("en") if nlp is None else nlp
-        yield from reader.read(
-            Reading(path, stream, nlp, mentions, skip_invalid, report or ReadReport(), gold)
+        reader = format_named(format) if format else _detect(path, stream.peek(), default_format)
+        reading = Reading(
+            path, stream, nlp.vocab, mentions, skip_invalid, report or ReadReport(), gold
         )
+        for place, content in reader.read(reading):
+            with reading.record(place):
+                yield (
+                    content if isinstance(content, Doc) else build_doc(content, nlp, reading.report)
+                )
+
+
+def read_parcels(
+    path: Path, vocab: Vocab, format: str | None, mentions: MentionSource, report: ReadReport
+) -> Iterator[Parcel]:
+    """`read_docs` without tokenizing. It skips bad records, and takes unknown files as text."""
+    with open_input(path) as stream:
+        reader = format_named(format) if format else _detect(path, stream.peek(), "text")
+        for place, content in reader.read(
+            Reading(path, stream, vocab, mentions, True, report, None)
+        ):
+            yield Parcel.of(f"{input_name(path)}, {place}", content)
 
 
 def write_docs(
@@ -78,7 +99,7 @@ def write_docs(
                 f"or name one of {writable} (--to)."
             )
         format = claims[0].name
-    write = _named(format).write
+    write = format_named(format).write
     if write is None:
         raise DocRelError(f"The format {format} cannot be written. Choose from {writable}.")
     with open_output(path) as stream:
@@ -89,7 +110,7 @@ def formats_with_suffix(path: Path) -> list[Format]:
     return [known for known in FORMATS.values() if format_suffix(path) in known.suffixes]
 
 
-def _named(name: str) -> Format:
+def format_named(name: str) -> Format:
     if name.lower() not in FORMATS:
         raise DocRelError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
     return FORMATS[name.lower()]
@@ -103,7 +124,7 @@ def _detect(path: Path, head: bytes, default: str | None) -> Format:
     if claims := formats_with_suffix(path):
         return claims[0]
     if default:
-        return _named(default)
+        return format_named(default)
     raise DocRelError(
         f"Cannot tell the format of {input_name(path)}. Name one of {', '.join(FORMATS)} (--from)."
     )

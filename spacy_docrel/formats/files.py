@@ -52,6 +52,11 @@ def as_text(stream: BinaryIO) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding="utf-8-sig")
 
 
+def is_replaceable(path: Path) -> bool:
+    """Whether this names a file or nothing yet, and no device or pipe."""
+    return path != STANDARD_STREAM and (path.is_file() or not path.exists())
+
+
 @contextmanager
 def open_output(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` only if the block ends without an error."""
@@ -59,8 +64,7 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
         stream: Any
         if path == STANDARD_STREAM:
             stream = sys.stdout.buffer
-        elif path.exists() and not path.is_file():
-            # A device or a pipe must not be replaced.
+        elif not is_replaceable(path):
             stream = stack.enter_context(path.open("wb"))
         else:
             stream = stack.enter_context(stack.enter_context(_draft_of(path.resolve())).open("wb"))

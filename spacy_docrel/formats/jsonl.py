@@ -6,27 +6,26 @@ from typing import Any, BinaryIO
 from spacy.tokens import Doc
 
 from ..annotation import Entity, Offsets, Relation, get_doc_id, is_complete, unscored_pairs
-from .base import Format, Reading
+from .base import Entry, Format, Reading
 from .contents import read_contents
 from .extras import Extras
 from .json_values import dump_json, json_records, starts_like_json
-from .records import build_doc
 from .schema import DocumentRecord
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     for place, parse in json_records(reading.path, reading.stream):
         with reading.record(place):
-            yield build_doc(DocumentRecord.model_validate(parse()), reading)
+            yield place, DocumentRecord.model_validate(parse())
 
 
 def write(docs: Iterable[Doc], stream: BinaryIO, extension: str) -> None:
     for doc in docs:
-        stream.write(dump_json(_to_record(doc, extension)) + b"\n")
+        stream.write(dump_json(to_record(doc, extension)) + b"\n")
         stream.flush()
 
 
-def _to_record(doc: Doc, extension: str) -> dict[str, Any]:
+def to_record(doc: Doc, extension: str) -> dict[str, Any]:
     contents, extras = read_contents(doc, extension), Extras.load(doc)
 
     def spans(owner: Entity | Relation | None, places: Iterable[Offsets]) -> list[dict[str, Any]]:

@@ -7,13 +7,11 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from spacy.tokens import Doc
-
 from ..annotation import NO_KB_ID
 from ..errors import DocRelError
-from .base import Format, LineError, Reading, at_line
+from .base import Entry, Format, LineError, Reading, at_line
 from .lines import Line, line_records, opens_with
-from .records import build_doc, check_span
+from .records import check_span
 from .schema import DocumentRecord, EntityRecord, RelationRecord, SpanRecord
 
 _PASSAGE = re.compile(r"\s*(?P<id>[^\s|]+)\|(?P<kind>[ta])\|(?P<text>.*)", re.IGNORECASE)
@@ -28,7 +26,7 @@ class _Mention(NamedTuple):
     id_column: str
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     records = line_records(reading.stream, _starts_record)
     # Only the rest of the file can tell "has none" from "never annotated".
     ahead, has_mentions, has_facts = [], False, False
@@ -39,13 +37,13 @@ def read(reading: Reading) -> Iterator[Doc]:
         if has_facts:
             break
     for lines in chain(ahead, records):
-        with reading.record(f"line {lines[0].number}"):
+        with reading.record(place := f"line {lines[0].number}"):
             record = _to_record(lines)
             if not has_mentions:
                 record.entities = None
             if not has_facts:
                 record.relations = None
-            yield build_doc(record, reading)
+            yield place, record
 
 
 def _starts_record(line: Line, record: list[Line]) -> bool:

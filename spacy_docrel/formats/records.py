@@ -1,5 +1,6 @@
 """From a record to a Doc."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
@@ -22,7 +23,7 @@ from ..annotation import (
     set_relations,
 )
 from ..errors import DocRelError
-from .base import Reading
+from .base import ReadReport
 from .extras import Extras
 from .schema import DocumentRecord, SpanRecord, check_index
 
@@ -30,14 +31,14 @@ MENTIONS_KEY = "mentions"
 """The span group that holds all mentions, overlapping ones too."""
 
 
-def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
+def build_doc(record: DocumentRecord, nlp: Language, report: ReadReport) -> Doc:
     spans = _SpanChecker(record.text)
     sentences = spans.offsets("sentences", record.sentences or ())
     mentions = [
         spans.offsets(f"entities[{index}].mentions", entity.mentions)
         for index, entity in enumerate(record.entities or ())
     ]
-    doc = _tokenize(reading.nlp, record.text, set(chain(*sentences, *chain(*mentions))))
+    doc = _tokenize(nlp, record.text, set(chain(*sentences, *chain(*mentions))))
     if record.id is not None:
         set_doc_id(doc, record.id)
     if sentences:
@@ -71,7 +72,7 @@ def build_doc(record: DocumentRecord, reading: Reading) -> Doc:
             unscored_pairs=record.unscored_pairs,
         )
     extras.store(doc)
-    reading.report.trimmed_spans += spans.trimmed
+    report.trimmed_spans += spans.trimmed
     return doc
 
 
@@ -173,7 +174,7 @@ def _tokenize(nlp: Language, text: str, edges: set[int]) -> Doc:
     spaces, norms = [], {}
     for token in doc:
         start, end = token.idx, token.idx + len(token)
-        cuts = [at for at in inner if start < at < end]
+        cuts = inner[bisect_right(inner, start) : bisect_left(inner, end)]
         if not cuts:
             norms[len(words)] = token.norm_
         words += [text[left:right] for left, right in pairwise([start, *cuts, end])]

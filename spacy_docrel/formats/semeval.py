@@ -5,12 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from spacy.tokens import Doc
-
 from ..errors import DocRelError
-from .base import Format, Reading, at_line
+from .base import Entry, Format, Reading, at_line
 from .lines import Line, line_records, opens_with
-from .records import build_doc
 from .schema import DocumentRecord
 
 _SENTENCE = re.compile(r"\s*(?P<id>\d+)\s+(?P<text>\S.*)")
@@ -26,10 +23,10 @@ _TASK_LABEL = re.compile(
 )
 
 
-def read(reading: Reading) -> Iterator[Doc]:
+def read(reading: Reading) -> Iterator[Entry]:
     for lines in line_records(reading.stream, _starts_record):
-        with reading.record(f"line {lines[0].number}"):
-            yield build_doc(_to_record(lines), reading)
+        with reading.record(place := f"line {lines[0].number}"):
+            yield place, _to_record(lines)
 
 
 def _starts_record(line: Line, record: list[Line]) -> bool:

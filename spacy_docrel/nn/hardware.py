@@ -9,7 +9,6 @@ import torch
 _WITHOUT_BFLOAT16 = {"SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"}
 
 
-@cache
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16. Emulating it is slower than float32."""
     if device.type == "cuda":

@@ -14,6 +14,10 @@ from .labels import Inventory
 DEFAULT_REACH = 160
 
 
+class UnscoredPairsWarning(UserWarning):
+    pass
+
+
 class Reader:
     def __init__(
         self, model: RelationModel, inventory: Inventory, reach: int, max_pair_sentences: int
@@ -57,6 +61,7 @@ class Reader:
                 f"In the long document {describe(document.features.doc)}, {unscored:,} pairs of "
                 "entities lie too far apart to be scored. Each document keeps its own count as "
                 "unscored_pairs, and the setting `reach` gives the distance.",
+                UnscoredPairsWarning,
                 stacklevel=2,
             )
         return unscored

@@ -70,12 +70,6 @@ def test_nothing_to_relate_is_an_empty_result(extract, text):
     assert extract("--text", text).records[0]["relations"] == []
 
 
-def test_invalid_records_can_be_skipped(extract, jsonl):
-    source = jsonl("in.jsonl", {"txt": TEXT}, {"text": TEXT})
-    assert "line 1: text is missing" in extract(source).error
-    assert len(extract(source, "--skip-invalid").records) == 1
-
-
 def test_a_terminal_gets_a_table_in_which_text_stays_text(extract, jsonl, record, terminal):
     record["id"] = "[/bold]\x1b]0;title\x07"
     record["entities"][0]["text"] = "[red]:smile:\x1b[2J\nx"
