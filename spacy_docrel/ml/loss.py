@@ -1,6 +1,7 @@
 """The registered losses."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -33,6 +34,7 @@ class Loss:
     """The share of the true facts that an incompletely labelled document lists."""
     soft_labels: bool = False
     """Whether a listed fact counts as true only with the probability that is its score."""
+    labels_compete: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not 0 < self.listed_share <= 1:
@@ -76,6 +78,8 @@ class Loss:
 
 class SingleLabelLoss(Loss):
     """The labels of both directions compete, so two entities have one fact at most."""
+
+    labels_compete = True
 
     def probabilities(self, scores: PairScores) -> np.ndarray:
         rows = _both_directions(scores.features)

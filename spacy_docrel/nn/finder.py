@@ -78,7 +78,9 @@ class Finder(Architecture):
         first, last, types = mentions.T
         members = first[:, None] + torch.arange(int((last - first).max()) + 1, device=device)
         mask, members = members <= last[:, None], members.minimum(last[:, None])
-        mean = (_rows(states, members) * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        shares = (mask / mask.sum(1, keepdim=True)).to(states.dtype)
+        mean = functional.embedding_bag(members, states, mode="sum", per_sample_weights=shares)
+        keys = keys[members]
         vectors = self.mentions(torch.cat([_rows(states, first), _rows(states, last), mean], 1))
         as_later, as_earlier, meaning = vectors.chunk(3, 1)
         steps = torch.arange(1, min(REACH, count - 1) + 1, device=device)
@@ -88,7 +90,7 @@ class Finder(Architecture):
             features = [
                 _rows(meaning, later)[:, None] * _rows(meaning, earlier),
                 self.distance(first[later, None] - first[earlier]),
-                _overlaps(keys[members], mask, later, earlier),
+                _overlaps(keys, shares[..., None], later, earlier),
                 (types[later, None] == types[earlier])[..., None],
             ]
             hidden = self.compare(torch.cat(features, -1))
@@ -102,13 +104,13 @@ def _rows(table: Tensor, index: Tensor) -> Tensor:
     return table.index_select(0, index.flatten()).unflatten(0, index.shape)
 
 
-def _overlaps(keys: Tensor, mask: Tensor, later: Tensor, earlier: Tensor) -> Tensor:
+def _overlaps(keys: Tensor, shares: Tensor, later: Tensor, earlier: Tensor) -> Tensor:
     """By each key: the share of either's words in the other, and equal first and last words.
 
-    `keys` (M, words, 2) repeats a mention's last word as padding.
+    `keys` (M, words, 2) repeats a mention's last word as padding, whose
+    `shares` (M, words, 1) are 0.
     """
     same = keys[later, None, :, None] == keys[earlier][:, :, None]
-    shares = (mask / mask.sum(1, keepdim=True))[..., None]
     in_earlier = (same.any(3) * shares[later, None]).sum(2)
     in_later = (same.any(2) * shares[earlier]).sum(2)
     # Scaled up to hold their own beside the many learned features.

@@ -18,6 +18,7 @@ from .labels import Inventory
 
 # Nearly all candidates have a raw score under this, and tuning need not hold them.
 LEAST_TUNED = 0.005
+_RAW_SCORES = 1 / (1 + np.exp(np.arange(-8, 16, 1 / 16)))
 UNTUNED = {"tuned_threshold": 0.5, "calibration": UNCALIBRATED, "precision_thresholds": []}
 
 
@@ -62,16 +63,18 @@ class Decider:
         facts = zip(*(array[kept].tolist() for array in (rows, columns, calibrated)), strict=True)
         return decode(scores, facts, entities, self.inventory.labels)
 
-    def least_logit(self) -> float:
-        """A pair whose logits are all lower is no fact, and of no use to tuning."""
+    def least_logit(self, *, tuning: bool) -> float:
+        """A pair whose logits are all lower, in both directions, can be left out."""
         least = self._least_score()
+        # Where logits bear on other facts' scores, those must not change with the threshold.
+        if tuning or self.loss.labels_compete or self.inventory.schema.reverses:
+            least = min(least, LEAST_TUNED)
         return math.log(least / (1 - least)) if least else -math.inf
 
     def _least_score(self) -> float:
-        floors = LEAST_TUNED * 0.1 ** np.arange(4)
-        return max(
-            floors[calibrate(floors, self._cfg["calibration"]) < self.threshold()], default=0
-        )
+        """A raw score just too low for the threshold."""
+        too_low = calibrate(_RAW_SCORES, self._cfg["calibration"]) < self.threshold()
+        return float(_RAW_SCORES[too_low].max(initial=0))
 
     def raw_scores(self, scores: PairScores, entities: Sequence[Entity]) -> np.ndarray:
         """(P, R) uncalibrated. A fact and its reverse share a score, and a symmetric one is one."""

@@ -1,5 +1,6 @@
 """The trainable component behind every factory."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -142,7 +143,8 @@ class RelationExtractor(TrainablePipe):
         ready = [doc for doc, skip in zip(docs, skipped, strict=True) if not skip]
         entities = [self.mentions.entities(doc) for doc in ready]
         documents = list(map(self._reader.read, ready, entities, map(sentence_offsets, ready)))
-        found = map(self._annotation, documents, entities, self._run(documents, likely_only=True))
+        outputs = self._run(documents, self._decider.least_logit(tuning=False))
+        found = map(self._annotation, documents, entities, outputs)
         return [None if skip else next(found) for skip in skipped]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Annotation | None]) -> None:
@@ -255,7 +257,9 @@ class RelationExtractor(TrainablePipe):
         validate_examples(examples, "RelationExtractor.score")
         golds = self._read(examples)
         annotations = [self.schema.normalized(gold.annotation) for gold in golds]
-        outputs = self._run(self._gold_features(examples, golds), likely_only=True)
+        outputs = self._run(
+            self._gold_features(examples, golds), self._decider.least_logit(tuning=True)
+        )
         scores, self._last_tuning = score_with_gold_entities(
             zip(annotations, outputs, strict=True), self._decider
         )
@@ -304,14 +308,11 @@ class RelationExtractor(TrainablePipe):
             yield self._reader.read(example.predicted, entities, gold.sentences, parsed)
 
     def _run(
-        self, documents: Iterable[SegmentedDoc], *, likely_only: bool = False
+        self, documents: Iterable[SegmentedDoc], least_logit: float = -math.inf
     ) -> Iterator[PairScores]:
         """Predict in batches of bounded size, whatever `nlp.batch_size` is."""
         for batch in batches(documents, lambda d: len(d.features.doc), _BATCH_TOKENS):
-            if likely_only:
-                least_logit = self._decider.least_logit()
-                batch = [document._replace(least_logit=least_logit) for document in batch]
-            yield from self.model.predict(batch)
+            yield from self.model.predict([d._replace(least_logit=least_logit) for d in batch])
 
     def _loss(
         self, golds: Sequence[Gold], scores: Sequence[PairScores]
