@@ -18,6 +18,8 @@ from .annotation import (
     unscored_pairs,
 )
 from .errors import DocRelError
+from .formats import to_networkx
+from .viewer import render
 
 register_extension()
 
@@ -39,7 +41,9 @@ __all__ = [
     "has_relations",
     "is_complete",
     "load",
+    "render",
     "set_entities",
     "set_relations",
+    "to_networkx",
     "unscored_pairs",
 ]

@@ -1,9 +1,10 @@
 """Entities and relations, how a Doc stores them, and how mentions become entities."""
 
+from .aliases import name_key
 from .gold import Annotation, describe, read_gold
 from .grouping import COREF_PREFIX, MentionSource
 from .objects import Entity, Offsets, Relation, covering_span
-from .schema import Schema, SchemaSource, read_schema
+from .schema import Schema, SchemaSource, read_label_names, read_schema
 from .storage import (
     DEFAULT_EXTENSION,
     get_doc_id,
@@ -43,7 +44,9 @@ __all__ = [
     "has_given_entities",
     "has_relations",
     "is_complete",
+    "name_key",
     "read_gold",
+    "read_label_names",
     "read_schema",
     "register_extension",
     "set_doc_id",

@@ -92,9 +92,9 @@ def read_schema(
 ) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
     """A user's schema as rules to save, and `names` with the readable names that it adds."""
     where = "the schema" if isinstance(source, Mapping) else f"the schema {source}"
+    if not isinstance(source, Mapping):
+        source = _read_json(source, "the schema")
     try:
-        if not isinstance(source, Mapping):
-            source = srsly.json_loads(Path(source).read_text(encoding="utf-8-sig"))
         given = TypeAdapter(dict[_Label, LabelRules]).validate_python(source)
     except ValidationError as error:
         first = error.errors()[0]
@@ -102,8 +102,6 @@ def read_schema(
             f"In {where}, at {'.'.join(map(str, first['loc'])) or 'the top'}: {first['msg']}. "
             f"Each label takes an object with any of {', '.join(LabelRules.model_fields)}."
         ) from error
-    except (OSError, ValueError) as error:
-        raise DocRelError(f"Cannot read {where}: {error}") from error
     names = {**names, **{label: known.name for label, known in given.items() if known.name}}
     rules = {}
     for label, known in given.items():
@@ -112,3 +110,22 @@ def read_schema(
             saved["inverse"] = names.get(known.inverse, known.inverse)
         rules[names.get(label, label)] = saved
     return rules, names
+
+
+def read_label_names(source: Mapping[str, str] | str | Path | None) -> dict[str, str]:
+    """Readable names by corpus label, given as such or as the path of a JSON file."""
+    if isinstance(source, Mapping):
+        return dict(source)
+    if not source:
+        return {}
+    names = _read_json(source, "label names from")
+    if not (isinstance(names, dict) and all(isinstance(n, str) and n for n in names.values())):
+        raise DocRelError(f'{source} must hold one JSON object, such as {{"P17": "country"}}.')
+    return names
+
+
+def _read_json(path: str | Path, what: str) -> Any:
+    try:
+        return srsly.json_loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise DocRelError(f"Cannot read {what} {path}: {error}") from error

@@ -11,7 +11,10 @@ from ..errors import DocRelError
 from .convert import convert
 from .evaluate import evaluate
 from .extract import extract
+from .init import init
+from .inspect import inspect
 from .relabel import relabel
+from .render import render
 from .terminal import note
 
 app = typer.Typer(
@@ -22,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (extract, convert, evaluate, relabel):
+for _command in (extract, convert, inspect, init, evaluate, render, relabel):
     app.command()(_command)
 
 

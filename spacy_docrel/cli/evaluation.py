@@ -11,7 +11,14 @@ from ..annotation import Annotation, MentionSource, read_gold
 from ..errors import DocRelError
 from ..formats import ReadReport, input_name, read_docs
 from ..jobs.models import Model
-from ..scoring import TrainFact, collect_train_facts, letters, pair_documents, score_relations
+from ..scoring import (
+    MatchedDocument,
+    TrainFact,
+    collect_train_facts,
+    letters,
+    pair_documents,
+    score_relations,
+)
 from .terminal import counted, note, note_reading, progress
 
 _Scores = dict[str, Any]
@@ -37,6 +44,7 @@ class Evaluation:
             )
         self._train_facts: set[TrainFact] | None = None
         self._in_train: int | None = None
+        self._predicted: list[Annotation] = []
         if train is not None:
             self._read_train(train)
 
@@ -44,9 +52,7 @@ class Evaluation:
         count = len(self._gold)
         # The model states a symmetric fact once, and an inverse always. So must the gold.
         self._gold = list(map(model.component.schema.normalized, self._gold))
-        scores = self._score(
-            self._renamed(progress(model.with_gold_entities(self._gold), "Gold entities", count))
-        )
+        scores = self._score(self.predict(model))
         end_to_end = None
         if model.takes_raw_text(max((known.doc for known in self._gold), key=len).text):
             found = self._renamed(progress(model.from_raw_text(self._gold), "Raw text", count))
@@ -56,11 +62,22 @@ class Evaluation:
         self._check_labels(self._names.get(label, label) for label in model.component.labels)
         return {**scores, "threshold": model.component.threshold, "end_to_end": end_to_end}
 
+    def predict(self, model: Model) -> list[Annotation]:
+        found = progress(model.with_gold_entities(self._gold), "Gold entities", len(self._gold))
+        self._predicted = self._renamed(found)
+        return self._predicted
+
+    def judged_scores(self) -> list[tuple[float, bool]]:
+        """The score of each fact that was last predicted or read, and whether it is right."""
+        pairs = zip(self._gold, self._predicted, strict=True)
+        matches = (MatchedDocument(gold, found, relaxed=False) for gold, found in pairs)
+        return [(score, fact in m.gold) for m in matches for fact, score in m.scores.items()]
+
     def of_file(self, path: Path) -> _Scores:
         paired = pair_documents(self._gold, self._read(path, [known.doc for known in self._gold]))
         if missing := sum(found is None for found in paired):
             note(f"No predictions for {counted(missing, 'document')}: their facts count as missed.")
-        predicted = self._renamed(
+        predicted = self._predicted = self._renamed(
             found or Annotation(known.doc, known.entities, ())
             for known, found in zip(self._gold, paired, strict=True)
         )

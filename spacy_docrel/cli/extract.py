@@ -57,7 +57,11 @@ def extract(
         raise DocRelError("With --ray, give a file as --output, and no --workers.")
     if from_format:
         format_named(from_format)
-    paths = [] if text is not None else list(find_files(inputs or [STANDARD_STREAM], output))
+    paths = (
+        []
+        if text is not None
+        else list(find_files(inputs or [STANDARD_STREAM], from_format, output))
+    )
     format = output_format(output or STANDARD_STREAM)
     job = Job(model, component, gpu_id, threshold, precision, format.replace("parquet", "jsonl"))
     if ray:

@@ -17,7 +17,7 @@ from .terminal import counted, note, note_reading, progress
 
 
 def relabel(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A corpus, or - for stdin.")],
+    source: options.Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="A JSONL or .spacy file.")],
     model: options.Model = None,
     threshold: options.Threshold = None,

@@ -27,6 +27,11 @@ def print_scores(scores: Mapping[str, Any]) -> None:
         ),
         text_columns=1,
     )
+    if len(near := scores["by_score"]) > 1:
+        shares = (
+            (key, f"{100 * row['p']:.1f}", f"{row['predicted']:,}") for key, row in near.items()
+        )
+        print_table(("score near", "P", "predicted"), shares, text_columns=1)
     rows = [
         (name, *_percentages(scores, prefix))
         for prefix, name in _METRICS.items()

@@ -1,8 +1,10 @@
 """Messages, tables and progress bars. Users' text is never read as markup or control codes."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rich import box
@@ -11,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from tqdm import tqdm
 
-from ..formats import ReadReport
+from ..formats import ReadReport, open_output
 
 _Item = TypeVar("_Item")
 
@@ -38,8 +40,15 @@ def note_reading(report: ReadReport) -> None:
         note(f"Skipped {message}")
     if report.skipped:
         note(f"Skipped {counted(len(report.skipped), 'invalid record')} in all.")
+    for description, count in report.notes.items():
+        note(f"{description}: {count:,}.")
     if report.trimmed_spans:
         note(f"Trimmed outer whitespace from {counted(report.trimmed_spans, 'span')}.")
+
+
+def write_json(value: Any, path: Path) -> None:
+    with open_output(path) as stream:
+        stream.write(json.dumps(value, indent=2).encode() + b"\n")
 
 
 def progress(items: Iterable[_Item], action: str, total: int | None = None) -> Iterable[_Item]:

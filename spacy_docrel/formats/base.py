@@ -1,8 +1,10 @@
 """What a format provides, and what its reader is given."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +27,12 @@ class ReadReport:
 
     skipped: list[str] = field(default_factory=list)
     trimmed_spans: int = 0
+    notes: Counter[str] = field(default_factory=Counter)
+    """How often each other thing was done, by its description."""
+
+    def count(self, description: str, times: int = 1) -> None:
+        if times:
+            self.notes[description] += times
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Reading:
     """One pass over one file."""
 
     path: Path
-    stream: BinaryIO
+    stream: BufferedReader
     vocab: Vocab
     mentions: MentionSource
     skip_invalid: bool
@@ -49,6 +57,10 @@ class Reading:
             if not self.skip_invalid:
                 raise
             self.report.skipped.append(str(error))
+
+
+class _LocatedError(DocRelError):
+    """It names its file and place, which are finer than those of any block around it."""
 
 
 class LineError(DocRelError):
@@ -73,11 +85,13 @@ def located(path: Path, place: str) -> Iterator[None]:
     """Put the file and the place before the message of a fault in this block."""
     try:
         yield
+    except _LocatedError:
+        raise
     except (DocRelError, ValidationError) as error:
         cause = _explain(error) if isinstance(error, ValidationError) else error
         if isinstance(error, LineError):
             place = f"line {error.number}"
-        raise DocRelError(f"{input_name(path)}, {place}: {cause}") from error
+        raise _LocatedError(f"{input_name(path)}, {place}: {cause}") from error
 
 
 def _explain(error: ValidationError) -> str:
@@ -96,6 +110,8 @@ class Format:
 
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[Reading], Iterator[Entry]]
+    read: Callable[[Reading], Iterator[Entry]] | None
     write: Callable[[Iterable[Doc], BinaryIO, str], None] | None = None
     recognises: Callable[[bytes], object] = lambda head: False
+    write_folder: Callable[[Iterable[Doc], Path, str], None] | None = None
+    """In place of `write`, for a format of several files."""

@@ -13,7 +13,7 @@ from ..annotation import Offsets, describe, get_doc_id
 from ..errors import DocRelError
 from .base import Entry, Format, Reading
 from .contents import read_contents
-from .json_values import dump_json, has_key, json_records
+from .json_values import has_key, json_records, write_json_array
 from .schema import DocumentRecord, Index, Name, Part, Tag, check_index
 from .spacing import restore_spacing
 
@@ -93,11 +93,8 @@ def _locate(name: str, mention: _Mention, tokens: Sequence[Sequence[Offsets]]) -
 
 
 def write(docs: Iterable[Doc], stream: BinaryIO, extension: str) -> None:
-    stream.write(b"[")
-    for index, doc in enumerate(docs):
-        record = _from_doc(doc, get_doc_id(doc) or str(index), extension)
-        stream.write((b",\n" if index else b"") + dump_json(record))
-    stream.write(b"]\n")
+    records = (_from_doc(doc, get_doc_id(doc) or str(n), extension) for n, doc in enumerate(docs))
+    write_json_array(records, stream)
 
 
 def _from_doc(doc: Doc, title: str, extension: str) -> dict[str, Any]:

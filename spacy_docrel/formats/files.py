@@ -74,6 +74,20 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
+def open_new_folder(path: Path) -> Iterator[Path]:
+    """A folder that becomes `path` only if the block ends without an error."""
+    if path == STANDARD_STREAM or (
+        path.exists() and not (path.is_dir() and not any(path.iterdir()))
+    ):
+        raise DocRelError(f"{path} must be a new or empty folder, so that no one's work is lost.")
+    with _draft_of(path.resolve()) as draft:
+        draft.mkdir()
+        yield draft
+        if path.exists():
+            path.resolve().rmdir()
+
+
+@contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".docrel-", dir=path.parent) as folder:

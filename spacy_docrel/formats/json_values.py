@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -22,7 +22,12 @@ def starts_like_json(head: bytes) -> bool:
 
 def has_key(head: bytes, key: str) -> bool:
     """Whether JSON that starts so has this key. Inside a string its quotes would be escaped."""
-    return starts_like_json(head) and bool(re.search(rb'[{,]\s*"%b"\s*:' % key.encode(), head))
+    return starts_like_json(head) and bool(re.search(rb'[{,]\s*"(%b)"\s*:' % key.encode(), head))
+
+
+def has_foreign_key(head: bytes, key: str) -> bool:
+    """The same, unless this is our own JSONL, whose unknown fields may have any name."""
+    return has_key(head, key) and not has_key(head, "mentions")
 
 
 def json_records(path: Path, stream: BinaryIO) -> Iterator[tuple[str, Callable[[], Any]]]:
@@ -45,6 +50,13 @@ def json_records(path: Path, stream: BinaryIO) -> Iterator[tuple[str, Callable[[
 def dump_json(value: Any) -> bytes:
     # Half a surrogate pair has no UTF-8, and its backslash form is its JSON escape.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def write_json_array(values: Iterable[Any], stream: BinaryIO) -> None:
+    stream.write(b"[")
+    for index, value in enumerate(values):
+        stream.write((b",\n" if index else b"") + dump_json(value))
+    stream.write(b"]\n")
 
 
 def _identity(value: Any) -> Any:

@@ -1,29 +1,24 @@
 """PubTator, as in CDR and BioRED: a title, an abstract, then a line for each mention and fact."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, BinaryIO
 
-from ..annotation import NO_KB_ID
+from spacy.tokens import Doc
+
+from ..annotation import UNTYPED
 from ..errors import DocRelError
 from .base import Entry, Format, LineError, Reading, at_line
+from .jsonl import to_record
+from .kb_entities import LOCAL_ID, LinkedMention, entities_by_id, row_of
 from .lines import Line, line_records, opens_with
 from .records import check_span
-from .schema import DocumentRecord, EntityRecord, RelationRecord, SpanRecord
+from .schema import DocumentRecord, RelationRecord, SpanRecord
 
 _PASSAGE = re.compile(r"\s*(?P<id>[^\s|]+)\|(?P<kind>[ta])\|(?P<text>.*)", re.IGNORECASE)
-# tmVar writes one variant as "p|SUB|V|600|E", with a sequence type of one letter or none.
-_VARIANT_ID = re.compile(r"(tmvar:)?[a-z]?\|[a-z]{2}.*\|", re.IGNORECASE)
-_VARIANT_TYPE = re.compile("variant|mutation", re.IGNORECASE)
-
-
-class _Mention(NamedTuple):
-    span: SpanRecord
-    label: str
-    id_column: str
+_BREAKS = re.compile(r"[\t\r\n]")
 
 
 def read(reading: Reading) -> Iterator[Entry]:
@@ -90,8 +85,8 @@ def _to_record(lines: Sequence[Line]) -> DocumentRecord:
         else:
             with at_line(line.number):
                 mentions.append(_mention(line, text, title=lines[0]))
-    entities = _entities(mentions, {kb_id for line in facts for kb_id in _columns(line)[2:4]})
-    rows = {entity.kb_id: row for row, entity in enumerate(entities) if entity.kb_id}
+    arguments = {kb_id for line in facts for kb_id in _columns(line)[2:4]}
+    entities, rows = entities_by_id(mentions, arguments)
     relations = [_relation(line, rows) for line in facts]
     return DocumentRecord(id=doc_id, text=text, entities=entities, relations=relations)
 
@@ -108,7 +103,7 @@ def _split_text(lines: Sequence[Line]) -> tuple[str, Sequence[Line]]:
     return text, lines[2 if abstract else 1 :]
 
 
-def _mention(line: Line, text: str, title: Line) -> _Mention:
+def _mention(line: Line, text: str, title: Line) -> LinkedMention:
     columns = _columns(line)
     if _PASSAGE.match(line.text):
         raise DocRelError("A document has one abstract, which must come right after its title.")
@@ -129,48 +124,46 @@ def _mention(line: Line, text: str, title: Line) -> _Mention:
         if title.text[-1].isspace():
             raise DocRelError(f"{error} The title ends in a space, which offsets count.") from error
         raise
-    return _Mention(span, label, id_column)
+    return LinkedMention(span, label, id_column)
 
 
-def _entities(mentions: Sequence[_Mention], arguments: set[str]) -> list[EntityRecord]:
-    """One entity a KB id, and one for each mention without an id."""
-    named = arguments | {mention.id_column for mention in mentions}
-    groups: dict[str | int, list[_Mention]] = defaultdict(list)
-    for index, mention in enumerate(mentions):
-        ids = _split_ids(mention)
-        if len(ids) > 1 and mention.id_column in arguments:
-            # BioRED has facts about a whole composite. Parts that nothing else names would be
-            # its twins without the fact.
-            ids = [mention.id_column, *(part for part in ids if part in named)]
-        keys: Sequence[str | int] = ids or (index,)
-        for key in keys:
-            groups[key].append(mention)
-    return [
-        EntityRecord(
-            label=Counter(mention.label for mention in group).most_common(1)[0][0],
-            kb_id=key if isinstance(key, str) else "",
-            mentions=[mention.span for mention in group],
-        )
-        for key, group in groups.items()
-    ]
-
-
-def _split_ids(mention: _Mention) -> list[str]:
-    is_variant = _VARIANT_TYPE.search(mention.label) or _VARIANT_ID.match(mention.id_column)
-    parts = map(str.strip, re.split("," if is_variant else "[,|]", mention.id_column))
-    return [part for part in dict.fromkeys(parts) if part not in NO_KB_ID]
-
-
-def _relation(line: Line, rows: dict[str, int]) -> RelationRecord:
+def _relation(line: Line, rows: dict[str | int, int]) -> RelationRecord:
     _, label, head, tail, *novelty = _columns(line)
-    for kb_id in (head, tail):
-        if kb_id not in rows:
-            cause = "stands for no id" if kb_id in NO_KB_ID else "no mention in this document has"
-            raise LineError(line.number, f"The relation has the argument {kb_id!r}, which {cause}.")
+    with at_line(line.number):
+        ends = {"head": row_of(head, rows), "tail": row_of(tail, rows)}
     extra = {"novelty": novelty[0]} if novelty else {}
-    return RelationRecord.model_validate(
-        {"head": rows[head], "tail": rows[tail], "label": label, **extra}
-    )
+    return RelationRecord.model_validate({**ends, "label": label, **extra})
 
 
-FORMAT = Format("pubtator", (".pubtator",), read, recognises=partial(opens_with, pattern=_PASSAGE))
+def write(docs: Iterable[Doc], stream: BinaryIO, extension: str) -> None:
+    for number, doc in enumerate(docs, 1):
+        lines = _to_lines(to_record(doc, extension), number)
+        stream.write("".join(f"{line}\n" for line in (*lines, "")).encode())
+
+
+def _to_lines(record: dict[str, Any], number: int) -> Iterator[str]:
+    doc_id = re.sub(r"[\s|\ufeff]+", "_", record.get("id") or str(number))
+    text = _BREAKS.sub(" ", record["text"])
+    # The reader puts one space between the two, so the title must end at one.
+    ends = (at["end"] for at in record.get("sentences", ()))
+    end = next((end for end in ends if text[end:].startswith(" ") and text[end + 1 :]), len(text))
+    yield from (f"{doc_id}|t|{text[:end]}", f"{doc_id}|a|{text[end + 1 :]}")
+    entities = record.get("entities", ())
+    ids = [entity["kb_id"] or f"{LOCAL_ID}{row}" for row, entity in enumerate(entities)]
+    rows: list[tuple[Any, ...]] = [
+        (at["start"], at["end"], text[at["start"] : at["end"]], entity["label"] or UNTYPED, kb_id)
+        for entity, kb_id in zip(entities, ids, strict=True)
+        for at in entity["mentions"]
+    ]
+    for fact in record.get("relations", ()):
+        if not any(map(str.isalpha, fact["label"])):
+            raise DocRelError(
+                f"PubTator cannot hold the label {fact['label']!r}: it has no letter."
+            )
+        novelty = [fact["novelty"]] if "novelty" in fact else []
+        rows.append((fact["label"], ids[fact["head"]], ids[fact["tail"]], *novelty))
+    for row in rows:
+        yield "\t".join([doc_id, *(_BREAKS.sub(" ", str(column)) for column in row)])
+
+
+FORMAT = Format("pubtator", (".pubtator",), read, write, partial(opens_with, pattern=_PASSAGE))

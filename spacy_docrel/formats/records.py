@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy
 from spacy.language import Language
@@ -143,6 +143,12 @@ def check_span(name: str, span: SpanRecord, text: str) -> str:
     if span.text is not None and span.text.strip() != found.strip():
         raise DocRelError(f"{where}, which is {found!r}, but its text is {span.text!r}.")
     return found
+
+
+def covering(fragments: Sequence[dict[str, int]]) -> dict[str, Any]:
+    """A discontinuous mention is the span that covers it, and keeps its `fragments`."""
+    start, end = min(at["start"] for at in fragments), max(at["end"] for at in fragments)
+    return {"start": start, "end": end, **({"fragments": fragments} if len(fragments) > 1 else {})}
 
 
 def make_doc(nlp: Language, text: str) -> Doc:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..batching import batches
 from ..errors import DocRelError
-from ..formats import STANDARD_STREAM, Parcel, ReadReport, formats_with_suffix, read_parcels
+from ..formats import STANDARD_STREAM, Parcel, ReadReport, files_at, read_parcels
 from .models import Model
 from .work import Batch, Job
 
@@ -14,24 +14,13 @@ from .work import Batch, Job
 _CPU_BUDGET, _GPU_BUDGET, _LEAST_COST = 16_000, 256_000, 500
 
 
-def find_files(inputs: Iterable[Path], output: Path | None) -> Iterator[Path]:
+def find_files(inputs: Iterable[Path], format: str | None, output: Path | None) -> Iterator[Path]:
     for path in inputs:
         if path != STANDARD_STREAM and not path.exists():
             raise DocRelError(f"There is no file or folder {path}. For a text, use --text.")
-        if not path.is_dir():
-            yield path
-            continue
-        found = [
-            file
-            for file in sorted(path.rglob("*"))
-            if formats_with_suffix(file)
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not (output and file.resolve() == output.resolve())
-        ]
-        if not found:
-            raise DocRelError(f"The folder {path} has no file with the suffix of a known format.")
-        yield from found
+        for file in files_at(path, format, labelled=False):
+            if file == path or not (output and file.resolve() == output.resolve()):
+                yield file
 
 
 def make_batches(parcels: Iterable[Parcel], job: Job, on_gpu: bool) -> Iterator[Batch]:

@@ -136,7 +136,7 @@ class LSR(Architecture):
         count = len(nodes)
         if count > MAX_NODES:
             raise DocRelError(
-                f"LSR gets {count:,} nodes at once, and its limit is {MAX_NODES:,}. Lower the reach."
+                f"LSR gets {count:,} nodes at once, and takes {MAX_NODES:,}. Lower the reach."
             )
         graph = LatentGraph(tokens, [], [])
         for block, convolution in enumerate(self.convolutions):

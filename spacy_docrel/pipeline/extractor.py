@@ -23,6 +23,7 @@ from ..annotation import (
     get_entities,
     get_relations,
     read_gold,
+    read_label_names,
     register_extension,
     set_relations,
 )
@@ -34,8 +35,8 @@ from .bases import take_over
 from .decisions import UNTUNED, Decider, checked_share, inside_evaluate
 from .evaluation import score_end_to_end, score_with_gold_entities
 from .examples import Gold, parsed_side, read_example
-from .graphs import ArcWeight, InducedGraph, choose_section, read_arc_weights, read_induced_graph
-from .labels import Inventory, LabelData, collect_label_data, read_label_names
+from .graphs import ArcWeight, InducedGraph, only_graph, read_arc_weights, read_induced_graph
+from .labels import Inventory, LabelData, collect_label_data
 from .parsing import check_annotating_parsers
 from .reading import DEFAULT_REACH, Reader
 
@@ -164,21 +165,31 @@ class RelationExtractor(TrainablePipe):
                     unscored_pairs=found.unscored_pairs,
                 )
 
-    def induced_graph(self, doc: Doc, block: int = -1, section: int | None = None) -> InducedGraph:
-        """The graph that a block of LSR induces. A long document has one for each section."""
+    def induced_graph(self, doc: Doc, block: int = -1) -> InducedGraph:
+        """The graph that a block of LSR induces. It is empty for fewer than two entities."""
+        return only_graph(self.induced_graphs(doc, block))
+
+    def induced_graphs(self, doc: Doc, block: int = -1) -> list[InducedGraph]:
+        """One for each section of the document."""
         document, entities = self._reread(doc, "docrel-lsr", "LSR induces a graph")
-        chosen = document._replace(segments=choose_section(document.segments, section))
-        return read_induced_graph(next(self._run([chosen])), entities, block)
+        parts = next(self._run([document])).parts
+        return [read_induced_graph(part, entities, block) for part in parts]
 
     def arc_weights(self, relation: Relation) -> list[ArcWeight]:
         """The weight that each layer of A-GCN gives each arc in the graph of this fact."""
-        document, entities = self._reread(relation.doc, "docrel-agcn", "A-GCN weighs arcs")
-        if relation.label not in self.labels or not {relation.head, relation.tail} <= {*entities}:
-            raise DocRelError(f"{relation!r} has an entity or a label that {self.name!r} lacks.")
-        head, tail = entities.index(relation.head), entities.index(relation.tail)
-        both = [part for part in document.segments if {head, tail} <= {*part.entities.tolist()}]
-        scores = next(self._run([document._replace(segments=both)]))
-        return read_arc_weights(scores, head, tail, self.labels.index(relation.label))
+        return self.all_arc_weights([relation])[0]
+
+    def all_arc_weights(self, relations: Sequence[Relation]) -> list[list[ArcWeight]]:
+        """The same for several facts of one Doc, with one run of the model."""
+        if not relations:
+            return []
+        document, entities = self._reread(relations[0].doc, "docrel-agcn", "A-GCN weighs arcs")
+        numbers = {entity: number for number, entity in enumerate(entities)}
+        for fact in relations:
+            if fact.label not in self.labels or not {fact.head, fact.tail} <= numbers.keys():
+                raise DocRelError(f"{fact!r} has an entity or a label that {self.name!r} lacks.")
+        facts = [(numbers[f.head], numbers[f.tail], self.labels.index(f.label)) for f in relations]
+        return read_arc_weights(next(self._run([document])).parts, facts)
 
     def update(
         self,

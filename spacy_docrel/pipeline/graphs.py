@@ -10,7 +10,7 @@ from spacy.tokens import Span, Token
 from ..annotation import Entity
 from ..errors import DocRelError
 from ..features import Segment
-from ..ml import PairScores
+from ..ml import Part
 from ..nn.agcn import ArcAttention
 from ..nn.lsr import LatentGraph
 from ..nn.pair_graphs import COREFERENCE, NEXT_SENTENCE
@@ -38,24 +38,20 @@ class ArcWeight(NamedTuple):
     weight: float
 
 
-def choose_section(sections: list[Segment], number: int | None) -> list[Segment]:
-    if number is None and len(sections) < 2:
-        return sections
-    if number is None or not -len(sections) <= number < len(sections):
+def only_graph(graphs: list[InducedGraph]) -> InducedGraph:
+    if len(graphs) > 1:
         raise DocRelError(
-            f"This document is read in {len(sections)} sections, each with its own graph. Choose "
-            "one with section=N, counted from 0."
+            f"This long document is read in {len(graphs)} sections, each with its own graph. Call "
+            "induced_graphs, or raise the setting `reach`."
         )
-    return [sections[number]]
+    return graphs[0] if graphs else InducedGraph((), np.zeros((0, 0), "f"), np.zeros(0, "f"))
 
 
-def read_induced_graph(scores: PairScores, entities: Sequence[Entity], block: int) -> InducedGraph:
-    if not scores.parts:
-        return InducedGraph((), np.zeros((0, 0), "f"), np.zeros(0, "f"))
-    graph: LatentGraph = scores.parts[0].graph
+def read_induced_graph(part: Part, entities: Sequence[Entity], block: int) -> InducedGraph:
+    graph: LatentGraph = part.graph
     if not -len(graph.edges) <= block < len(graph.edges):
         raise DocRelError(f"There is no block {block}: the model has {len(graph.edges)}, from 0.")
-    segment = scores.parts[0].segment
+    segment = part.segment
     own, inside = [entities[number] for number in segment.entities], segment.tokens
     nodes: tuple[Span | Entity | Token, ...] = (
         *(
@@ -65,26 +61,31 @@ def read_induced_graph(scores: PairScores, entities: Sequence[Entity], block: in
             if inside.start <= span.start < inside.stop
         ),
         *own,
-        *(scores.features.doc[inside.start + token] for token in graph.tokens.tolist()),
+        *(segment.features.doc[inside.start + token] for token in graph.tokens.tolist()),
     )
     edges, roots = graph.edges[block].numpy(force=True), graph.roots[block].numpy(force=True)
     return InducedGraph(nodes, edges, roots)
 
 
-def read_arc_weights(scores: PairScores, head: int, tail: int, label: int) -> list[ArcWeight]:
-    """From the segment that gave the fact its highest logit. Empty if none holds the pair."""
-    candidates = [
-        (part.logits[row, label], number, row)
-        for number, part in enumerate(scores.parts)
-        for row in np.flatnonzero((part.segment.entities[part.pairs] == (head, tail)).all(1))
-    ]
-    if not candidates:
-        return []
-    _, number, row = max(candidates)
-    segment, pairs, *_, chunks = scores.parts[number]
-    couple = sorted(pairs[row].tolist())
-    attention = next(chunk for chunk in chunks if couple in chunk.couples.tolist())
-    return _weights_in(segment, attention, attention.couples.tolist().index(couple))
+def read_arc_weights(
+    parts: Sequence[Part], facts: Sequence[tuple[int, int, int]]
+) -> list[list[ArcWeight]]:
+    """For each head, tail and label, from the part that gave it its highest logit, if any did."""
+    sources: dict[tuple[int, ...], list[tuple[Part, int]]] = {fact[:2]: [] for fact in facts}
+    for part in parts:
+        for row, pair in enumerate(map(tuple, part.segment.entities[part.pairs].tolist())):
+            if pair in sources:
+                sources[pair].append((part, row))
+
+    def weights(head: int, tail: int, label: int) -> list[ArcWeight]:
+        if not sources[head, tail]:
+            return []
+        part, row = max(sources[head, tail], key=lambda source: source[0].logits[source[1], label])
+        couple = sorted(part.pairs[row].tolist())
+        attention = next(chunk for chunk in part.graph if couple in chunk.couples.tolist())
+        return _weights_in(part.segment, attention, attention.couples.tolist().index(couple))
+
+    return [weights(*fact) for fact in facts]
 
 
 def _weights_in(segment: Segment, attention: ArcAttention, graph: int) -> list[ArcWeight]:

@@ -1,13 +1,11 @@
 """The labels and entity types that a component knows, and which go with which."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import srsly
 from thinc.api import Model
 
 from ..annotation import Annotation, Entity, Schema, SchemaSource, common_type, read_schema
@@ -184,18 +182,3 @@ def collect_label_data(corpus: Iterable[Annotation]) -> LabelData:
             label: [sorted(side - {""}) for side in sides] for label, sides in arguments.items()
         },
     }
-
-
-def read_label_names(source: Mapping[str, str] | str | Path | None) -> dict[str, str]:
-    """Readable names by corpus label, given as such or as the path of a JSON file."""
-    if isinstance(source, Mapping):
-        return dict(source)
-    if not source:
-        return {}
-    try:
-        names = srsly.json_loads(Path(source).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise DocRelError(f"Cannot read label names from {source}: {error}") from error
-    if not (isinstance(names, dict) and all(isinstance(n, str) and n for n in names.values())):
-        raise DocRelError(f'{source} must hold one JSON object, such as {{"P17": "country"}}.')
-    return names

@@ -65,9 +65,15 @@ class MatchedDocument:
         found = known
         if found_mentions != gold_mentions:
             found = _match(gold.entities, known, predicted.entities, found_mentions, relaxed)
-        self.gold = self._facts(gold, known, gold_ruler)
-        self.predicted = self._facts(predicted, found, predicted_ruler)
-        self.first_evidence = self._facts(predicted, found, predicted_ruler, evidence_count=1)
+        self.predicted_arguments = found
+        self.gold_facts, self.predicted_facts = _facts(gold, known), _facts(predicted, found)
+        self.gold, _ = self._evidence(self.gold_facts, gold, gold_ruler)
+        self.predicted, self.first_evidence = self._evidence(
+            self.predicted_facts, predicted, predicted_ruler
+        )
+        self.scores: dict[Fact, float] = {}
+        for fact, relation in zip(self.predicted_facts, predicted.relations, strict=True):
+            self.scores[fact] = max(relation.score, self.scores.get(fact, 0))
 
     def is_intra(self, fact: Fact) -> bool:
         """Whether one gold sentence mentions both arguments."""
@@ -81,21 +87,23 @@ class MatchedDocument:
             for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end))
         }
 
-    def _facts(
-        self,
-        annotation: Annotation,
-        arguments: Sequence[Argument],
-        ruler: _Ruler,
-        evidence_count: int | None = None,
-    ) -> dict[Fact, set[Hashable]]:
-        argument_of = dict(zip(annotation.entities, arguments, strict=True))
-        facts: dict[Fact, set[Hashable]] = {}
-        for relation in annotation.relations:
-            fact = Fact(argument_of[relation.head], argument_of[relation.tail], relation.label)
-            places = map(ruler.measure, relation.evidence_offsets[:evidence_count])
-            evidence = self._sentences(places) if self.has_sentences else places
-            facts.setdefault(fact, set()).update(evidence)
-        return facts
+    def _evidence(
+        self, facts: Sequence[Fact], annotation: Annotation, ruler: _Ruler
+    ) -> tuple[dict[Fact, set[Hashable]], dict[Fact, set[Hashable]]]:
+        """Each distinct fact's evidence, and the part of it that is listed first."""
+        every: dict[Fact, set[Hashable]] = {fact: set() for fact in facts}
+        first: dict[Fact, set[Hashable]] = {fact: set() for fact in facts}
+        for fact, relation in zip(facts, annotation.relations, strict=True):
+            places = list(map(ruler.measure, relation.evidence_offsets))
+            for found, own in ((every, places), (first, places[:1])):
+                found[fact].update(self._sentences(own) if self.has_sentences else own)
+        return every, first
+
+
+def _facts(annotation: Annotation, arguments: Sequence[Argument]) -> list[Fact]:
+    """One for each relation."""
+    of = dict(zip(annotation.entities, arguments, strict=True))
+    return [Fact(of[fact.head], of[fact.tail], fact.label) for fact in annotation.relations]
 
 
 def _match(

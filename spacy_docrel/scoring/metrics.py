@@ -34,10 +34,12 @@ def score_relations(
     """Score (gold, predicted) pairs. Scores are from 0 to 1, or None where they do not apply.
 
     The keys are `p`, `r` and `f1`; the same after `ign_`, `intra_`, `inter_`, `evidence_`, `kb_`
-    and `semeval_`; `first_evidence_p`; `counts`; and `per_label`. See docs/metrics.md.
+    and `semeval_`; `first_evidence_p`; `counts`; `per_label`; and `by_score`.
+    See docs/metrics.md.
     """
     total, intra, inter, evidence, first, linked = (Counts() for _ in range(6))
     per_label: dict[str, Counts] = defaultdict(Counts)
+    by_score: dict[float, Counts] = defaultdict(Counts)
     documents = correct_in_train = 0
     has_sentences = True
     for gold, predicted in pairs:
@@ -57,6 +59,10 @@ def score_relations(
                 counts.predicted += is_predicted
                 counts.correct += is_correct
             evidence.add(matched.gold.get(fact, set()), matched.predicted.get(fact, set()))
+            if is_predicted:
+                near = by_score[round(matched.scores[fact], 1)]
+                near.predicted += 1
+                near.correct += is_correct
             if is_correct and matched.gold[fact]:
                 first.predicted += 1
                 first.correct += bool(matched.gold[fact] & matched.first_evidence[fact])
@@ -88,6 +94,10 @@ def score_relations(
         "per_label": {
             label: {**_keyed("", counts.prf), **asdict(counts)}
             for label, counts in sorted(per_label.items())
+        },
+        "by_score": {
+            str(score): {"p": counts.p, "predicted": counts.predicted}
+            for score, counts in sorted(by_score.items())
         },
     }
 

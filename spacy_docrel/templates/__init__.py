@@ -9,9 +9,29 @@ from thinc.api import Config
 
 _FOLDER = Path(__file__).parent
 
+# A config's name, and its model and encoder templates.
+CONFIGS = {
+    model + suffix: templates
+    for model in ("reasoner", "hin", "lsr", "agcn")
+    for suffix, templates in {
+        "": (model, "transformer"),
+        "_paper": (f"{model}_paper", "transformer"),
+        "_shared": (model, "shared"),
+        "_tok2vec": (model, "tok2vec"),
+        "_vectors": (model, "vectors"),
+    }.items()
+    if model + suffix != "reasoner_paper"
+}
 
-def config_text(model: str, encoder: str = "transformer") -> str:
-    """The config for these two templates, with every default written out."""
+
+def config_text(
+    model: str,
+    encoder: str = "transformer",
+    *,
+    changes: dict[str, Any] | None = None,
+    has_ner: bool = True,
+) -> str:
+    """The config for these two templates, with every default written out, and then `changes`."""
     parts = ["base", f"encoders/{encoder}", f"models/{model}"]
     if (model, encoder) == ("reasoner", "transformer"):
         parts.append("finder")
@@ -27,6 +47,9 @@ def config_text(model: str, encoder: str = "transformer") -> str:
             name.replace("sentencizer", "parser") for name in nlp.pipe_names
         ]
         filled["corpora"]["train"] = parser["corpora"]["train"]
+    if not has_ner:
+        filled["nlp"]["pipeline"] = [name for name in filled["nlp"]["pipeline"] if name != "ner"]
+    filled = _merge(filled, changes or {})
     sections = Config(filled, is_interpolated=False).to_str(interpolate=False).split("\n\n")
     return "\n\n".join(sorted(sections, key=_place)) + "\n"
 

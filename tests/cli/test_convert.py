@@ -55,7 +55,6 @@ def test_lang_chooses_the_tokenizer(docrel, jsonl):
     ("args", "expected"),
     [
         ("absent.jsonl -o out.spacy", "absent.jsonl: No such file"),
-        (". -o out.spacy", "Is a directory"),
         ("empty.jsonl -o out.spacy", "holds no documents"),
         ("in.jsonl -o out.json", "--to"),
         ("in.jsonl -o out.txt", "cannot be written"),

@@ -22,12 +22,26 @@ SEMEVAL = "semeval/TRAIN_FILE.TXT"
         ("cdr/CDR_TestSet.PubTator.txt.gz", "500 documents, .* and 1,066 relations"),
         ("biored/Train.PubTator", "400 documents, .* and 4,178 relations"),
         ("biored/Dev.PubTator", " 100 documents, .* and 1,162 relations"),
+        ("biored/Dev.BioC.XML", " 100 documents, .* and 1,162 relations"),
+        ("biored/Dev.BioC.JSON", " 100 documents, .* and 1,162 relations"),
+        ("cdr/CDR_DevelopmentSet.BioC.xml", "500 documents, .* and 1,012 relations"),
+        ("brat/ranis", " 20 documents, .* and 1,305 relations"),
+        ("brat/tutorials", " 26 documents, .* 226 mentions"),
+        ("prodigy/annotations.jsonl", "149 documents, .* and 267 relations"),
+        ("doccano/export/example.jsonl", "4 mentions and 3 relations"),
+        ("doccano/import/example.jsonl", "4 mentions and 3 relations"),
         (SEMEVAL, "8,000 documents, 16,000 entities, .* and 6,590 relations"),
         ("semeval/TEST_FILE_FULL.TXT", "2,717 documents, 5,434 entities, .* and 2,263 relations"),
     ],
 )
 def test_nothing_is_lost_in_converting(docrel, corpora, name, counts):
     assert re.search(counts, docrel("convert", corpora(name), "-o", "out.jsonl").out)
+
+
+def test_bioc_gives_the_entities_and_facts_that_pubtator_gives(docrel, corpora):
+    names = (f"biored/Dev.{kind}" for kind in ("PubTator", "BioC.XML", "BioC.JSON"))
+    first, *others = (docrel("convert", corpora(name), "-o", "-").records for name in names)
+    assert others == [first, first]
 
 
 def test_the_figures_of_the_official_redocred_script(scores, corpora, jsonl):

@@ -112,9 +112,9 @@ def test_each_section_has_its_own_graph():
     nlp = make_nlp("docrel_lsr", reach=10)
     initialize(nlp, [as_example(nlp, labelled(nlp, TEXT, TYPES, FACTS))])
     component, doc = nlp.get_pipe("docrel"), nlp(TEXT)
-    with pytest.raises(DocRelError, match="section=N"):
+    with pytest.raises(DocRelError, match="induced_graphs"):
         component.induced_graph(doc)
-    graph = component.induced_graph(doc, section=-1)
+    graph = component.induced_graphs(doc)[-1]
     assert [node.text for node in graph.nodes[:4]] == ["Oduya", "Tarn"] * 2
     assert {node.text for node in graph.nodes[4:]} <= {"was", "born", "in"}
     np.testing.assert_allclose(graph.edges.sum(0) + graph.roots, 1, atol=1e-5)
