@@ -26,19 +26,18 @@ def add_reasoning(fields: dict[str, Any], found: Annotation, component: Any) -> 
 
 
 def _tree(graph: Any) -> list[dict[str, Any]]:
-    """Each node with its likeliest parent, which is None where it is likelier the root."""
+    """Each node with its likeliest parent, which is None for the likeliest root."""
     parents, chances = graph.edges.argmax(0).tolist(), graph.edges.max(0).tolist()
+    parents[graph.roots.argmax()] = None
     return [
         {
             "name": node.text,
             "kind": type(node).__name__.lower().replace("span", "mention"),
             "places": node.offsets if isinstance(node, Entity) else [_place(node)],
-            "parent": parent if chance > root else None,
-            "weight": round(max(chance, root), 3),
+            "parent": parent,
+            "weight": round(chance, 3),
         }
-        for node, parent, chance, root in zip(
-            graph.nodes, parents, chances, graph.roots.tolist(), strict=True
-        )
+        for node, parent, chance in zip(graph.nodes, parents, chances, strict=True)
     ]
 
 

@@ -1,6 +1,7 @@
 // A-GCN's graph for one fact and one layer. The tokens run down, and an arc points at its reader.
 
-const ROW = 24;
+const ROW = 30;
+const LEAST_LABELLED = 0.15;
 
 function drawArcs(arcs, characters, isArgument) {
   const places = new Map(arcs.map(([, token]) => [token[0], token]));
@@ -10,9 +11,9 @@ function drawArcs(arcs, characters, isArgument) {
   const middle = 300;
   const curves = arcs.filter(([, a, b]) => a[0] !== b[0]).map(([, token, neighbour, label, weight]) => {
     const from = rows.get(neighbour[0]), to = rows.get(token[0]), side = Math.sign(to - from);
-    const x = middle + 85 * side, reach = side * Math.min(340, 30 + 14 * Math.sqrt(Math.abs(to - from)));
+    const x = middle + 65 * side, reach = side * Math.min(340, 30 + 14 * Math.sqrt(Math.abs(to - from)));
     const text = `${label} ${weight.toFixed(2)}`;
-    return shape("g", { class: "edge", style: `--width:${0.5 + 5 * weight}` },
+    return shape("g", { class: weight < LEAST_LABELLED ? "edge slight" : "edge", style: `--width:${0.5 + 5 * weight}` },
       arrow({ x, y: from }, { x: x + reach, y: (from + to) / 2 }, { x, y: to }, 0),
       shape("text", { x: x + reach / 2 + 40 * side, y: (from + to) / 2 + 4 }, text), shape("title", {}, text));
   });

@@ -11,6 +11,8 @@ function arrange(count, edges) {
     y: 60 * Math.sqrt(i + 1) * Math.sin(2.4 * i),
   }));
   const links = new Map(edges.map(({ from, to }) => [Math.min(from, to) * count + Math.max(from, to), [from, to]]));
+  const degrees = points.map(() => 0);
+  for (const ends of links.values()) for (const end of ends) degrees[end]++;
   for (let heat = 80; heat > 0.5; heat *= 0.98) {
     const moves = points.map(({ x, y }) => ({ x: -0.9 * x, y: -0.9 * y }));
     const push = (i, j, force) => {
@@ -22,11 +24,21 @@ function arrange(count, edges) {
     };
     const repel = (distance) => SPACING ** 2 / distance / 2;
     for (let i = 0; i < count; i++) for (let j = 0; j < i; j++) push(i, j, repel);
-    for (const [i, j] of links.values()) push(i, j, (distance) => -(distance ** 2) / SPACING / 2);
+    for (const [i, j] of links.values()) {
+      // Many links at full strength would pull a dense graph into a knot.
+      const strength = 0.5 / Math.min(degrees[i], degrees[j]) ** 1.5;
+      push(i, j, (distance) => (-strength * distance ** 2) / SPACING);
+    }
     moves.forEach(({ x, y }, i) => {
       const scale = Math.min(1, heat / (Math.hypot(x, y) + 0.01));
       points[i].x += x * scale; points[i].y += y * scale;
     });
+  }
+  // Spread over a square that grows with the graph, so that names keep a size that can be read.
+  const side = Math.min(160 * (count - 1), Math.max(440, 90 * Math.sqrt(count)));
+  for (const axis of ["x", "y"]) {
+    const values = points.map((point) => point[axis]), extent = Math.max(...values) - Math.min(...values);
+    for (const point of points) point[axis] *= side / Math.max(extent, SPACING);
   }
   return points;
 }
@@ -42,16 +54,17 @@ function arrow(a, control, b, gap) {
   ];
 }
 
-function drawEdge(edge, a, b, lane) {
-  const length = Math.hypot(b.x - a.x, b.y - a.y) || 1, bend = 16 + 30 * lane;
+function drawEdge(edge, a, b, lane, line) {
+  const length = Math.hypot(b.x - a.x, b.y - a.y) || 1, bend = 12 + 18 * lane;
   const control = {
     x: (a.x + b.x) / 2 + ((b.y - a.y) / length) * bend,
     y: (a.y + b.y) / 2 - (a === b ? 2 : (b.x - a.x) / length) * bend,
   };
-  const label = { x: (a.x + b.x) / 4 + control.x / 2, y: (a.y + b.y) / 4 + control.y / 2 + 4 };
+  // The labels between two nodes are stacked, since side by side they would overlap.
+  const label = { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 + 12 * line + (a === b ? -bend : 0) };
   const attributes = { class: `edge ${edge.kind}`, click: edge.choose };
   if (edge.width) attributes.style = `--width:${edge.width}`;
-  return shape("g", attributes, arrow(a, control, b, 9), shape("text", label, shortened(edge.label, 28)),
+  return shape("g", attributes, arrow(a, control, b, 9), shape("text", label, shortened(edge.label, 22)),
     shape("title", {}, edge.label));
 }
 
@@ -68,10 +81,11 @@ function drawNetwork(nodes, edges) {
     return element("p", {}, `${nodes.length} nodes are too many to draw. Filter by name, or raise the score.`);
   }
   const points = arrange(nodes.length, edges), lanes = new Map();
+  const taken = (from, to) => lanes.get(`${from} ${to}`) ?? 0;
   for (const edge of edges) {
-    const key = `${edge.from} ${edge.to}`;
-    lanes.set(key, (lanes.get(key) ?? -1) + 1);
-    edge.drawn = drawEdge(edge, points[edge.from], points[edge.to], lanes.get(key));
+    const { from, to } = edge, lane = taken(from, to);
+    edge.drawn = drawEdge(edge, points[from], points[to], lane, lane + taken(to, from));
+    lanes.set(`${from} ${to}`, lane + 1);
   }
   nodes.forEach((node, i) => (node.drawn = drawNode(node, points[i])));
   const kind = edges.length > MOST_LABELS ? "network crowded" : "network";
@@ -83,7 +97,7 @@ function zoomable(svg, points) {
     const low = Math.min(...values), high = Math.max(...values), size = Math.max(high - low + 2 * margin, 520);
     return [(low + high - size) / 2, size];
   };
-  let [x, width] = range(points.map((p) => p.x), 90), [y, height] = range(points.map((p) => p.y), 40);
+  let [x, width] = range(points.map((p) => p.x), 75), [y, height] = range(points.map((p) => p.y), 40);
   const show = () => svg.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
   svg.addEventListener("wheel", (event) => {
     event.preventDefault();

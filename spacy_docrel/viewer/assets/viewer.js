@@ -77,7 +77,7 @@ function showTable(facts) {
       choose(target);
       rows.get(target).focus();
     };
-    const cells = columns.map((name) => element("td", { class: name === "status" ? statusOf(fact) : "" }, COLUMNS[name](fact)));
+    const cells = columns.map((name) => element("td", { class: name === "status" ? statusOf(fact) : "", title: COLUMNS[name](fact) }, COLUMNS[name](fact)));
     return [fact, element("tr", { tabindex: 0, keydown, click: () => choose(fact === state.fact ? null : fact) }, cells)];
   }));
   replace(byId("facts"), [...rows.values()]);
