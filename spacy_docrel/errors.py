@@ -14,5 +14,5 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise DocRelError(
-            f'{purpose} needs an extra: pip install "spacy-docrel[{extra}]". ({error})'
+            f"{purpose} needs spacy-docrel to be installed with its extra [{extra}]. ({error})"
         ) from error

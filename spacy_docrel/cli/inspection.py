@@ -77,6 +77,11 @@ class Inspection:
             if found := self._faults[kind]:
                 verb = "has" if found.total() == 1 else "have"
                 yield f"{counted(found.total(), noun)} {verb} {message}. See {first_few([*found])}."
+        if (cut := self._faults["cut"]).total() > self.counts["mentions"] / 10:
+            yield (
+                f"Words are cut by {counted(cut.total(), 'mention')}. "
+                f"Check the offsets in {first_few([*cut])}."
+            )
         if not self.labels:
             yield "There are no facts, so there is nothing to learn or to score."
 
@@ -105,6 +110,8 @@ class Inspection:
         if not doc.has_annotation("SENT_START"):
             Sentencizer()(doc)
         features = featurize(doc, entities, [1] * len(entities), sentence_offsets(doc))
+        if cut := sum(_cuts_word(features.text, at) for at in features.mention_chars.tolist()):
+            self._faults["cut"][describe(doc)] += cut
         try:
             segments = sections(features, DEFAULT_REACH)
         except DocRelError:
@@ -147,6 +154,12 @@ def compare(train: Inspection, dev: Inspection) -> Iterator[str]:
             yield f"Dev has {things} that train lacks: {', '.join(unseen)}."
     if train.labels and dev.labels and train.labels.keys().isdisjoint(dev.labels):
         yield "Train and dev share no label, so F1 would be 0."
+
+
+def _cuts_word(text: str, offsets: list[int]) -> bool:
+    """Only in scripts with letter case, since the others may have no spaces."""
+    around = (text[at - 1 : at + 1] for at in offsets)
+    return any(len(two) == 2 and all(c.lower() != c.upper() for c in two) for two in around)
 
 
 def first_few(names: list[str]) -> str:

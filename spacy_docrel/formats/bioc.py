@@ -15,7 +15,7 @@ from pydantic import Field
 from ..errors import DocRelError
 from .base import Entry, Format, Reading
 from .files import input_name
-from .json_values import has_foreign_key, json_records, starts_like_json
+from .json_values import has_foreign_key, json_records, starts_like_json, starts_with_text_record
 from .kb_entities import LinkedMention, entities_by_id, row_of
 from .records import check_span, covering
 from .schema import DocumentRecord, Index, Part, RelationRecord, SpanRecord
@@ -213,7 +213,7 @@ def _relation(
 def _recognises(head: bytes) -> bool:
     is_json = has_foreign_key(head, "passages") and has_foreign_key(head, "offset")
     is_xml = head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") and b"<collection" in head
-    return is_json or is_xml
+    return is_xml or (is_json and not starts_with_text_record(head))
 
 
 FORMAT = Format("bioc", (".bioc",), read, recognises=_recognises)

@@ -48,8 +48,8 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
             raise DocRelError(f"{input_name(path)} is a damaged gzip file: {error}.") from error
 
 
-def as_text(stream: BinaryIO) -> io.TextIOWrapper:
-    return io.TextIOWrapper(stream, encoding="utf-8-sig")
+def as_text(stream: BinaryIO, errors: str = "strict") -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
 
 
 def is_replaceable(path: Path) -> bool:

@@ -13,6 +13,7 @@ from .base import located
 from .files import as_text
 
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*["}]|\[\s*\]\s*$)')
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BLANK = re.compile(r"\s*")
 
 
@@ -30,12 +31,21 @@ def has_foreign_key(head: bytes, key: str) -> bool:
     return has_key(head, key) and not has_key(head, "mentions")
 
 
+def starts_with_text_record(head: bytes) -> bool:
+    """Whether the first line is a record with its own `text`, as ours are."""
+    try:
+        return "text" in json.loads(head.lstrip().partition(b"\n")[0]).keys()  # noqa: SIM118
+    except (ValueError, RecursionError, AttributeError):
+        return False
+
+
 def json_records(path: Path, stream: BinaryIO) -> Iterator[tuple[str, Callable[[], Any]]]:
     """Each record's place, and a function that gives its value, so that a bad line can be skipped.
 
     Records that have a line each are read one at a time.
     """
-    with as_text(stream) as text:
+    # Bytes that are not UTF-8 are let through, so that they spoil only their own line.
+    with as_text(stream, errors="surrogateescape") as text:
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         for number, line in lines:
             if line.strip() == "{" or line.lstrip().startswith("["):
@@ -64,22 +74,34 @@ def _identity(value: Any) -> Any:
 
 
 def _parse_line(line: str) -> Any:
+    _check_encoding(line)
     try:
         return json.loads(line.rstrip())
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise _syntax_error(error) from error
 
 
+def _check_encoding(text: str) -> None:
+    if found := _STRAY_BYTE.search(text):
+        byte = ord(found[0]) - 0xDC00
+        raise DocRelError(f"This is not UTF-8 text: it has the byte {byte:#x}. Save it as UTF-8.")
+
+
 def _parse_all(path: Path, text: str) -> Iterator[Any]:
+    if stray := _STRAY_BYTE.search(text):
+        with located(path, f"line {text.count(chr(10), 0, stray.start()) + 1}"):
+            _check_encoding(text)
     decoder, end = json.JSONDecoder(), 0
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         try:
             value, end = decoder.raw_decode(text, blank.end())
-        except json.JSONDecodeError as error:
-            with located(path, f"line {error.lineno}"):
+        except (ValueError, RecursionError) as error:
+            with located(path, f"line {getattr(error, 'lineno', 1)}"):
                 raise _syntax_error(error) from error
         yield from value if isinstance(value, list) else [value]
 
 
-def _syntax_error(error: json.JSONDecodeError) -> DocRelError:
+def _syntax_error(error: Exception) -> DocRelError:
+    if not isinstance(error, json.JSONDecodeError):
+        return DocRelError("This JSON is nested too deeply, or has a number with too many digits.")
     return DocRelError(f"Not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.")

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 
 from ..errors import DocRelError
 from .base import Entry, Format, Reading
-from .json_values import has_foreign_key, json_records, write_json_array
+from .json_values import has_foreign_key, json_records, starts_with_text_record, write_json_array
 from .jsonl import to_record
 from .linked_spans import LinkedSpans, links_of, mentions_of, other_fields
 from .schema import DocumentRecord, Index, Name, Part, Tag
@@ -71,7 +71,7 @@ def _to_record(task: _Task, place: str, reading: Reading) -> DocumentRecord:
     fields = {"id": task.id, **task.data}
     texts = [key for key, value in task.data.items() if isinstance(value, str)]
     if "text" not in texts and len(texts) != 1:
-        raise DocRelError(f"data must have a text, or one string only. It has {', '.join(texts)}.")
+        raise DocRelError(f"data must have a `text`, or one string only. It has {len(texts)}.")
     found = LinkedSpans(fields.pop("text" if "text" in texts else texts[0]), reading)
     chosen = _choose(task, reading)
     results = enumerate(chosen.result if chosen else ())
@@ -153,7 +153,8 @@ def _to_task(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _recognises(head: bytes) -> bool:
-    return has_foreign_key(head, "data") and has_foreign_key(head, "annotations|predictions")
+    has_keys = has_foreign_key(head, "data") and has_foreign_key(head, "annotations|predictions")
+    return has_keys and not starts_with_text_record(head)
 
 
 FORMAT = Format("label-studio", (), read, write, _recognises)

@@ -64,14 +64,20 @@ class Journal:
 
 @contextmanager
 def open_journal(output: Path) -> Iterator[Journal]:
-    """The journal beside this output. It stays unless the block ends without an error."""
+    """The journal beside this output. It stays only if an error ends the block after some work."""
     output.parent.mkdir(parents=True, exist_ok=True)
     path, lock = (output.with_name(f"{output.name}.docrel-{kind}") for kind in ("journal", "lock"))
     try:
-        with FileLock(lock, timeout=_LOCK_SECONDS):
-            with path.open("a+b") as stream:
-                yield Journal(stream)
-            path.unlink()
-            lock.unlink(missing_ok=True)
+        held = FileLock(lock).acquire(_LOCK_SECONDS)
     except Timeout as error:
         raise DocRelError(f"Another `docrel extract` is writing {output}. Let it end.") from error
+    with held, path.open("a+b") as stream:
+        journal, has_ended = Journal(stream), False
+        try:
+            yield journal
+            has_ended = True
+        finally:
+            if has_ended or not any(saved.documents for saved in journal.results()):
+                stream.close()
+                path.unlink()
+    lock.unlink(missing_ok=True)

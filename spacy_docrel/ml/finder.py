@@ -30,7 +30,7 @@ class Mentions(NamedTuple):
 
 
 FinderModel = Model[list[tuple[Doc, Mentions | None]], list[Mentions]]
-"""Takes Docs with words, and in training their gold mentions. Its backprop returns the loss."""
+"""Takes Docs with words, and in training their gold mentions, when its backprop gives the loss."""
 
 
 @registry.architectures("docrel.SpanLinker.v1")
@@ -72,7 +72,7 @@ def _forward(
         shim.backward([(loss, torch.ones_like(loss))], count)
         return loss.item() / count
 
-    return [_mentions(*document) for document in zip(words, outputs, strict=True)], backprop
+    return [] if is_train else list(map(_mentions, words, outputs)), backprop
 
 
 def _words(doc: Doc, gold: Mentions | None, device: torch.device) -> Words:

@@ -95,10 +95,20 @@ def test_bad_documents_are_named_and_the_rest_are_written(extract, jsonl, worker
     assert extract(*arguments, "--skip-invalid").status == 0
 
 
+def test_a_line_that_cannot_be_decoded_spoils_no_other(extract):
+    lines = [b'{"text": "Ada", "data": 1, "predictions": []}', b'{"text": "caf\xe9"}', b"[" * 10**5]
+    Path("in.jsonl").write_bytes(b"\n".join([*lines, lines[0]]))
+    outcome = extract("in.jsonl", "--skip-invalid")
+    assert len(outcome.records) == 2
+    assert (
+        "line 2: This is not UTF-8" in outcome.err and "line 3: This JSON is nested" in outcome.err
+    )
+
+
 def test_an_earlier_output_stays_if_every_document_fails(extract, jsonl):
     Path("out.jsonl").write_text("earlier")
     assert "text is missing" in extract(jsonl("in.jsonl", {"a": 1}), "-o", "out.jsonl").error
-    assert Path("out.jsonl").read_text() == "earlier"
+    assert Path("out.jsonl").read_text() == "earlier" and not JOURNAL.exists()
 
 
 def test_a_killed_job_goes_on_with_nothing_lost_or_doubled(start, extract, jsonl):

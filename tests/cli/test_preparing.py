@@ -69,6 +69,8 @@ def test_inspect_explains_a_score_of_zero(docrel, jsonl, record):
         "share no label",
     ):
         assert expected in out
+    record["entities"][0]["mentions"][0]["start"] += 1
+    assert "Check the offsets in 'ada'" in docrel("inspect", jsonl("cut.jsonl", record)).out
     DocBin(docs=[spacy.blank("en")("Ada")]).to_disk("bare.spacy")
     assert "store_user_data=True" in docrel("inspect", "bare.spacy").out
 

@@ -88,7 +88,8 @@ def bioc_json():
 
 def bioc_xml(doctype='<!DOCTYPE collection SYSTEM "BioC.dtd">', text=TEXT):
     spans = "".join(
-        f'<annotation id="{n}"><infon key="type">{label}</infon><infon key="identifier">K{n}</infon>'
+        f'<annotation id="{n}"><infon key="type">{label}</infon>'
+        f'<infon key="identifier">K{n}</infon>'
         f'<location offset="{a}" length="{b - a}"/><text>{TEXT[a:b]}</text></annotation>\n'
         for n, (a, b, label) in enumerate(SPANS)
     )
@@ -98,7 +99,8 @@ def bioc_xml(doctype='<!DOCTYPE collection SYSTEM "BioC.dtd">', text=TEXT):
         for h, t, label in LINKS
     )
     passage = f"<passage><offset>0</offset><text>{text}</text>\n{spans}</passage>"
-    return f'<?xml version="1.0"?>{doctype}\n<collection><document><id>d</id>{passage}{links}</document></collection>'
+    document = f"<document><id>d</id>{passage}{links}</document>"
+    return f'<?xml version="1.0"?>{doctype}\n<collection>{document}</collection>'
 
 
 def brat(folder, lines, text=TEXT, save=str.encode):

@@ -79,7 +79,7 @@ def test_layouts_of_json_read_alike(docs, tmp_path, content):
         ("a.jsonl", f'{LINE}\n\n{{"text": "cut'.encode(), "a.jsonl, line 3: Not valid JSON"),
         ("a.json", f"\n[{LINE},\n}}".encode(), "a.json, line 3: Not valid JSON"),
         ("a.json", f"[{LINE}, 7]".encode(), "a.json, record 2: .* JSON object"),
-        ("a.jsonl", LINE.encode("cp1252"), "a.jsonl is not UTF-8"),
+        ("a.jsonl", LINE.encode("cp1252"), "a.jsonl, line 1: This is not UTF-8"),
         ("a.txt", "Ada".encode("utf-16-le"), "a.txt.* UTF-8"),
         ("a.jsonl.gz", gzip.compress(LINE.encode(), mtime=0)[:-20], "a.jsonl.gz is a damaged gzip"),
         ("a.spacy", DocBin().to_bytes()[:-9], "a.spacy is not a whole .spacy file"),

@@ -102,7 +102,8 @@ def test_names_stay_text_in_every_output(docs, tmp_path, name):
     rdf = rdflib.Graph().parse(tmp_path / "g.ttl")
     query = """PREFIX term: <urn:docrel:term:> SELECT ?name ?label ?score ?text WHERE {
         ?fact rdf:subject ?s; rdf:predicate ?p; rdf:object ?o; term:source ?source. ?s ?p ?o.
-        ?s rdfs:label ?name. ?p rdfs:label ?label. ?source term:score ?score; term:evidence/term:text ?text }"""
+        ?s rdfs:label ?name. ?p rdfs:label ?label.
+        ?source term:score ?score; term:evidence/term:text ?text }"""
     ((first, label, score, text),) = rdf.query(query)
     assert (str(first), str(label), float(score), str(text)) == (
         name,
