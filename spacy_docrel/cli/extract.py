@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ import typer
 
 from ..errors import DocRelError
 from ..formats import STANDARD_STREAM, Parcel, ReadReport, format_named, is_replaceable
-from ..jobs.cluster import run_on_ray
+from ..jobs.cluster import for_cluster, run_on_ray
 from ..jobs.inputs import find_files, make_batches, read_file
 from ..jobs.journal import Runner, open_journal
 from ..jobs.local import run_locally
@@ -57,24 +56,17 @@ def extract(
         raise DocRelError("With --ray, give a file as --output, and no --workers.")
     if from_format:
         format_named(from_format)
-    paths = (
-        []
-        if text is not None
-        else list(find_files(inputs or [STANDARD_STREAM], from_format, output))
-    )
+    sources = [] if text is not None else inputs or [STANDARD_STREAM]
+    paths, report = list(find_files(sources, from_format, output)), ReadReport()
     format = output_format(output or STANDARD_STREAM)
     job = Job(model, component, gpu_id, threshold, precision, format.replace("parquet", "jsonl"))
+    runner: Runner = partial(run_locally, job, workers)
     if ray:
-        # Workers start in other folders, and this machine needs no GPU.
-        is_folder = model not in (None, "starter") and Path(str(model)).exists()
-        job = replace(
-            job, model=str(Path(str(model)).absolute()) if is_folder else model, gpu_id=-1
-        )
-    runner: Runner = (
-        partial(run_on_ray, job, ray, gpu_id >= 0) if ray else partial(run_locally, job, workers)
-    )
+        job = for_cluster(job)
+        runner = partial(run_on_ray, job, ray, gpu_id >= 0)
+    # An earlier call in this process may have loaded files that have changed since.
     forget_model()
-    files = (parcel for path in paths for parcel in read_file(path, from_format, job.load()))
+    files = (part for path in paths for part in read_file(path, from_format, job.load(), report))
     batches = make_batches(files if text is None else [Parcel.of("", text)], job, gpu_id >= 0)
     counts = Counter[str]()
     if output is None and sys.stdout.isatty():
@@ -85,9 +77,17 @@ def extract(
         with open_journal(output) as journal:
             for _ in _watched(journal.run(batches, runner), counts):
                 pass
+            if (
+                counts["failures"]
+                and not skip_invalid
+                and output.resolve() in map(Path.resolve, paths)
+            ):
+                raise DocRelError(f"Replacing the input {output} would lose the skipped documents.")
             write_results(journal.results(), output, format)
         if journal.resumed:
             note(f"Kept {counted(journal.resumed, 'document')} from the run that was stopped.")
+    report.trimmed_spans = counts["trimmed_spans"]
+    note_reading(report)
     _summarize(counts)
     if counts["failures"] and not skip_invalid:
         raise typer.Exit(SOME_FAILED)
@@ -123,7 +123,6 @@ def _watched(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result
 
 
 def _summarize(counts: Counter[str]) -> None:
-    note_reading(ReadReport(trimmed_spans=counts["trimmed_spans"]))
     if counts["unscored_pairs"]:
         note(
             f"{counted(counts['unscored_pairs'], 'pair')} of entities lay too far apart to be "

@@ -7,13 +7,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ..errors import DocRelError, import_extra
+from ..pipeline import STARTER
 from .work import Batch, Job, Result, process
 
 # Each round is a dataset of its own, so that an input of any size passes in bounded memory.
 _ROUND_PER_WORKER = 64
+
+
+def for_cluster(job: Job) -> Job:
+    """Workers start in other folders, and this machine needs no GPU."""
+    if job.model and job.model != STARTER and Path(job.model).exists():
+        job = replace(job, model=str(Path(job.model).absolute()))
+    return replace(job, gpu_id=-1)
 
 
 def run_on_ray(job: Job, address: str, on_gpu: bool, batches: Iterator[Batch]) -> Iterator[Result]:

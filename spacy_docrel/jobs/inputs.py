@@ -29,9 +29,8 @@ def make_batches(parcels: Iterable[Parcel], job: Job, on_gpu: bool) -> Iterator[
         yield Batch(hashlib.sha256(fingerprint + ascii(batch).encode()).digest(), batch)
 
 
-def read_file(path: Path, format: str | None, model: Model) -> Iterator[Parcel]:
+def read_file(path: Path, format: str | None, model: Model, report: ReadReport) -> Iterator[Parcel]:
     """What cannot be read, a record or the rest of a file, becomes a parcel that says why."""
-    report = ReadReport()
 
     def faults() -> list[Parcel]:
         messages, report.skipped = report.skipped, []

@@ -17,7 +17,7 @@ from ..formats import FORMATS, Parcel, ReadReport
 from ..pipeline import UnscoredPairsWarning
 from .models import Model, load_model
 
-# spaCy keeps every word that it has seen, so a pipeline that has seen this many is loaded anew.
+# spaCy keeps every word that it has seen, so a pipeline is loaded anew after this many new ones.
 _MOST_STRINGS = 500_000
 
 
@@ -34,9 +34,10 @@ class Job:
 
     def load(self) -> Model:
         """Once a process, and a forked worker has its parent's."""
-        if len(_load(self).nlp.vocab.strings) > _MOST_STRINGS:
+        model, strings = _load(self)
+        if len(model.nlp.vocab.strings) > strings + _MOST_STRINGS:
             forget_model()
-        return _load(self)
+        return _load(self)[0]
 
     def fingerprint(self) -> bytes:
         """Changes with the settings, the release and the model's files."""
@@ -86,9 +87,11 @@ def forget_model() -> None:
 
 
 @lru_cache(maxsize=1)
-def _load(job: Job) -> Model:
+def _load(job: Job) -> tuple[Model, int]:
+    """With the number of strings that it starts with."""
     settings = {"threshold": job.threshold, "precision": job.precision}
-    return load_model(job.model, job.component, job.gpu_id, **settings)
+    model = load_model(job.model, job.component, job.gpu_id, **settings)
+    return model, len(model.nlp.vocab.strings)
 
 
 def _annotate(model: Model, parcels: list[Parcel], result: Result) -> list[Doc]:

@@ -111,6 +111,12 @@ def test_an_earlier_output_stays_if_every_document_fails(extract, jsonl):
     assert Path("out.jsonl").read_text() == "earlier" and not JOURNAL.exists()
 
 
+def test_an_input_is_not_replaced_by_a_part_of_itself(extract, jsonl):
+    source = jsonl("in.jsonl", {"a": 1}, *corpus(1))
+    assert "would lose" in extract(source, "-o", source).error
+    assert len(read(source)) == 2
+
+
 def test_a_killed_job_goes_on_with_nothing_lost_or_doubled(start, extract, jsonl):
     source = jsonl("in.jsonl", *corpus(600))
     Path("out.jsonl").write_text("earlier")
@@ -160,9 +166,9 @@ def test_a_worker_that_dies_is_one_message(extract, jsonl, monkeypatch):
 def test_a_pipeline_is_loaded_anew_before_its_vocabulary_grows_large(extract, jsonl, monkeypatch):
     source = jsonl("in.jsonl", *corpus(70))
     expected, load, loads = extract(source).records, work.load_model, []
-    monkeypatch.setattr(work, "_MOST_STRINGS", 0)
+    monkeypatch.setattr(work, "_MOST_STRINGS", 10)
     monkeypatch.setattr(work, "load_model", lambda *a, **k: loads.append(a) or load(*a, **k))
-    assert extract(source, "--workers", 1).records == expected and len(loads) > 3
+    assert extract(source, "--workers", 1).records == expected and len(loads) == 3
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".spacy", ".jsonl.gz"])
