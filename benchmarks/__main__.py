@@ -12,6 +12,7 @@ import typer
 
 from spacy_docrel.ml.encoders import DEFAULT_TRANSFORMER
 
+from .inputs import SIZES
 from .measuring import use_cores
 from .parts import Bench, Cells
 from .pipelines import FACTORIES
@@ -25,6 +26,8 @@ def main(
     encoder: str = DEFAULT_TRANSFORMER,
     models: str = ",".join(FACTORIES),
     parts: str = ",".join([*_MODEL_PARTS, "start", "corpus"]),
+    sizes: str = ",".join(SIZES),
+    precision: str = "auto",
     documents: Annotated[int, typer.Option(help="How many are timed.")] = 100,
     cores: int = 1,
 ) -> None:
@@ -37,7 +40,8 @@ def main(
                 _print_table(part, {"cost": _texts(tools[part])})
             elif part in _MODEL_PARTS:
                 benches = [
-                    Bench(m, encoder, data, documents, Path(folder)) for m in models.split(",")
+                    Bench(m, encoder, precision, data, documents, sizes.split(","), Path(folder))
+                    for m in models.split(",")
                 ]
                 _print_table(part, {bench.model: _in_new_process(bench, part) for bench in benches})
             else:

@@ -17,7 +17,7 @@ from spacy_docrel.batching import batches
 from spacy_docrel.formats import write_docs
 from spacy_docrel.pipeline import RelationExtractor
 
-from .inputs import SIZES, long_document, read_sizes
+from .inputs import long_document, read_sizes
 from .measuring import Cost, Yardstick, forget_peak_memory, peak_memory, run_python, timed
 from .pipelines import build_pipeline, prepared
 
@@ -32,8 +32,10 @@ _TRAINING_BATCH = 4
 class Bench:
     model: str
     encoder: str
+    precision: str
     data: Path
     count: int
+    sizes: list[str]
     folder: Path
 
     @cached_property
@@ -45,7 +47,7 @@ class Bench:
     @cached_property
     def _pipeline(self) -> tuple[Language, RelationExtractor]:
         warm, timed = self._halves["abstract"]
-        return build_pipeline(self.model, self.encoder, [*warm, *timed])
+        return build_pipeline(self.model, self.encoder, self.precision, [*warm, *timed])
 
     @cached_property
     def _yardstick(self) -> Yardstick:
@@ -54,7 +56,7 @@ class Bench:
     def component(self) -> Cells:
         """From Docs with entities to `doc._.relations`."""
         nlp, component = self._pipeline
-        for size in SIZES:
+        for size in self.sizes:
             yield (
                 size,
                 self._compare(size, partial(prepared, nlp), lambda docs: [*component.pipe(docs)]),
@@ -68,7 +70,7 @@ class Bench:
             "nlp.pipe": lambda texts: [*nlp.pipe(texts)],
         }
         for name, call in calls.items():
-            for size in SIZES:
+            for size in self.sizes:
                 yield (
                     f"{name}, {size}",
                     self._compare(size, lambda docs: [d.text for d in docs], call),
@@ -90,7 +92,8 @@ class Bench:
     def commands(self) -> Cells:
         """New processes, so with start-up."""
         self._pipeline[0].to_disk(self.folder / "model")
-        for size, (_, docs) in self._halves.items():
+        for size in self.sizes:
+            docs = self._halves[size][1]
             corpus, yardstick = self.folder / f"{size}.spacy", self._yardstick.seconds(docs)
             texts = corpus.with_suffix(".jsonl")
             write_docs(docs, corpus)

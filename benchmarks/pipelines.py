@@ -24,11 +24,11 @@ PARSER = "en_core_web_sm"
 
 
 def build_pipeline(
-    model: str, encoder: str, docs: Sequence[Doc]
+    model: str, encoder: str, precision: str, docs: Sequence[Doc]
 ) -> tuple[Language, RelationExtractor]:
     """Sentences or a parse, a ruler for the documents' names, and the component."""
     nlp = spacy.blank("en")
-    config = {"model": {"encoder": {"name": encoder}}}
+    config = {"model": {"encoder": {"name": encoder}, "precision": precision}}
     component = nlp.add_pipe(FACTORIES[model], name="docrel", config=config)
     assert isinstance(component, RelationExtractor)
     component.initialize(lambda: [Example(doc, doc) for doc in docs])
