@@ -95,7 +95,7 @@ commands:
         --encoder FacebookAI/roberta-base
         --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/teacher-docred
       - >-
-        python -m scripts.project train redocred reasoner --ner without --epochs 2
+        python -m scripts.project train redocred reasoner --ner without --epochs 4
         --encoder FacebookAI/roberta-base --base training/starter/teacher-docred/model-best
         --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/teacher
 
@@ -121,10 +121,10 @@ commands:
         python -m scripts.project train docred reasoner --ner without
         --data "${vars.data}" --gpu ${vars.gpu} --output training/starter/student-docred
       - >-
-        python -m scripts.project train relabelled reasoner --ner without --epochs 3
+        python -m scripts.project train relabelled reasoner --ner without --epochs 7
         --base training/starter/student-docred/model-best
         --overrides "components.docrel.loss.@losses=docrel.BinaryCrossEntropy.v1
-        components.docrel.loss.soft_labels=true"
+        components.docrel.loss.soft_labels=true training.batcher.joined_share=0.25"
         --data corpus/teacher-labels --gpu ${vars.gpu} --output training/starter/student
 
   - name: starter-assemble

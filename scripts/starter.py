@@ -15,7 +15,7 @@ from spacy_docrel.pipeline.bases import take_over
 
 META = {
     "name": "docrel_starter",
-    "version": "1.0.0",
+    "version": "1.1.0",
     "description": "Sentences, entities and DocRED's 96 relations, for English.",
     "license": "Apache-2.0",
     "sources": [

@@ -130,5 +130,5 @@ def test_too_many_nodes_are_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(lsr, "MAX_NODES", 3)
     document = random_document(0, torch.device("cpu"))
     model = LSR(VectorEncoder(6), 4, 3, settings=PAPER)
-    with pytest.raises(DocRelError, match="its takes 3"):
+    with pytest.raises(DocRelError, match="takes 3"):
         model([document.structure], [Encoded(torch.zeros(len(document.doc), 6))])
