@@ -74,23 +74,23 @@ def _identity(value: Any) -> Any:
 
 
 def _parse_line(line: str) -> Any:
-    _check_encoding(line)
+    if stray := _STRAY_BYTE.search(line):
+        raise _encoding_error(stray)
     try:
         return json.loads(line.rstrip())
     except (ValueError, RecursionError) as error:
         raise _syntax_error(error) from error
 
 
-def _check_encoding(text: str) -> None:
-    if found := _STRAY_BYTE.search(text):
-        byte = ord(found[0]) - 0xDC00
-        raise DocRelError(f"This is not UTF-8 text: it has the byte {byte:#x}. Save it as UTF-8.")
+def _encoding_error(stray: re.Match[str]) -> DocRelError:
+    byte = ord(stray[0]) - 0xDC00
+    return DocRelError(f"This is not UTF-8 text: it has the byte {byte:#x}. Save it as UTF-8.")
 
 
 def _parse_all(path: Path, text: str) -> Iterator[Any]:
     if stray := _STRAY_BYTE.search(text):
         with located(path, f"line {text.count(chr(10), 0, stray.start()) + 1}"):
-            _check_encoding(text)
+            raise _encoding_error(stray)
     decoder, end = json.JSONDecoder(), 0
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         try:

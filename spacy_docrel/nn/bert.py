@@ -45,10 +45,9 @@ def is_bert(config: Mapping[str, Any]) -> bool:
     )
 
 
-def attend(
-    queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int], scale: float
-) -> Tensor:
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int]) -> Tensor:
     """(W, H, length, d) each, to the same. Keys past `lengths` are padding. Dropout is too slow."""
+    scale = queries.shape[-1] ** -0.5
     if queries.is_cpu and queries.dtype == torch.bfloat16:
         # Here plain products, a window at a time, take half the time of the fused kernel.
         windows = zip(queries * scale, keys.mT.contiguous(), values, lengths, strict=True)
@@ -126,7 +125,7 @@ class _Layer(nn.Module):
     def forward(self, states: Tensor, lengths: Sequence[int]) -> Transformed:
         projected = self.project(states).unflatten(2, (3, self.head_count, -1))
         queries, keys, values = (part.transpose(1, 2) for part in projected.unbind(2))
-        mixed = attend(queries, keys, values, lengths, queries.shape[-1] ** -0.5)
+        mixed = _attend(queries, keys, values, lengths)
         update = self.mix(mixed.transpose(1, 2).flatten(2))
         states = self.attention_norm(states + self.dropout(update))
         update = self.contract(functional.gelu(self.expand(states)))
