@@ -2,7 +2,7 @@
 
 from . import architectures, encoders, optimizer
 from .finder import FinderModel, Mentions
-from .joining import PairScores, Part
+from .joining import PairScores, Part, Sieve
 from .loss import NO_CANDIDATE, Loss
 from .model import RelationModel, SegmentedDoc
 from .shim import shim_of
@@ -18,6 +18,7 @@ __all__ = [
     "Part",
     "RelationModel",
     "SegmentedDoc",
+    "Sieve",
     "add_type",
     "architectures",
     "encoders",

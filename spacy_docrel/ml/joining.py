@@ -1,5 +1,6 @@
 """One output for a document, from those of its segments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -29,11 +30,15 @@ class PairScores:
     rows: list[Ints]  # for each part (Q,), its pairs' rows in `logits`
 
 
-def without_unlikely(part: Part, least_logit: float) -> Part:
-    """Keeps the pairs for which some label, in either direction, reaches this logit."""
-    if least_logit == -np.inf:
+Sieve = Callable[[Ints, np.ndarray], np.ndarray]
+"""From pairs (P, 2) in the document's numbers and their logits, to those (P,) that may be facts."""
+
+
+def without_unlikely(part: Part, sieve: Sieve | None) -> Part:
+    """Keeps the pairs that pass the sieve in either direction."""
+    if sieve is None:
         return part
-    likely = ~(part.logits.max(1, initial=-np.inf) < least_logit)
+    likely = sieve(part.segment.entities[part.pairs], part.logits)
     kept = likely | likely[part.segment.features.reverse_rows()]
     return Part(part.segment, part.pairs[kept], part.logits[kept], part.evidence[kept], None)
 

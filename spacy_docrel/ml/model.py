@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from thinc.api import Model, torch2xp, xp2torch
 
 from ..batching import batches
 from ..features import DocFeatures, Segment, Segmenter, SplitDoc, sections
 from ..nn.inputs import PairOutput, Structure
-from .joining import PairScores, Part, join, split_gradient, without_unlikely
+from .joining import PairScores, Part, Sieve, join, split_gradient, without_unlikely
 from .shim import BuildArchitecture, Precision, shim_of
 from .tensors import to_pieces, to_structure
 from .wrapping import wrap_network
@@ -24,8 +23,8 @@ _RUN_BUDGET = 16_384
 class SegmentedDoc(NamedTuple):
     features: DocFeatures
     segments: list[Segment]
-    least_logit: float = -np.inf
-    """Pairs that stay below it are left out of the output, which keeps a long document's small."""
+    sieve: Sieve | None = None
+    """Pairs that do not pass it are left out of the output, which keeps a long document's small."""
 
 
 RelationModel = Model[list[SegmentedDoc], list[PairScores]]
@@ -34,7 +33,7 @@ RelationModel = Model[list[SegmentedDoc], list[PairScores]]
 class _Job(NamedTuple):
     segment: Segment
     encoded: Any  # what the encoder layer gave for it
-    least_logit: float
+    sieve: Sieve | None
 
 
 def wrap_architecture(
@@ -60,7 +59,7 @@ def _forward(
     encoded, backprop_encoder = model.layers[0](segmented, is_train)
     owners = [(segment, document) for document in documents for segment in document.segments]
     jobs = [
-        _Job(segment, item, document.least_logit)
+        _Job(segment, item, document.sieve)
         for (segment, document), item in zip(owners, encoded, strict=True)
     ]
     if is_train and jobs:
@@ -129,6 +128,6 @@ def _fetch(jobs: Sequence[_Job], outputs: Sequence[PairOutput]) -> Iterator[Part
     flat = torch.cat([tensor.detach().flatten().float() for tensor in tensors]).cpu()
     pieces = flat.split([tensor.numel() for tensor in tensors])
     arrays = (piece.view(t.shape).numpy() for piece, t in zip(pieces, tensors, strict=True))
-    for (segment, _, least_logit), output in zip(jobs, outputs, strict=True):
+    for (segment, _, sieve), output in zip(jobs, outputs, strict=True):
         part = Part(segment, segment.features.pairs, next(arrays), next(arrays), output.graph)
-        yield without_unlikely(part, least_logit)
+        yield without_unlikely(part, sieve)

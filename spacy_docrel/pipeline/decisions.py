@@ -4,6 +4,7 @@ import math
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from spacy.language import Language
 
 from ..annotation import Entity, Relation
 from ..errors import DocRelError
-from ..ml import NO_CANDIDATE, Loss, PairScores
+from ..ml import NO_CANDIDATE, Loss, PairScores, Sieve
 from ..scoring import UNCALIBRATED, calibrate
 from .decoding import decode
 from .labels import Inventory
@@ -63,18 +64,21 @@ class Decider:
         facts = zip(*(array[kept].tolist() for array in (rows, columns, calibrated)), strict=True)
         return decode(scores, facts, entities, self.inventory.labels)
 
-    def least_logit(self, *, tuning: bool) -> float:
-        """A pair whose logits are all lower, in both directions, can be left out."""
-        least = self._least_score()
+    def sieve(self, entities: Sequence[Entity], *, tuning: bool) -> Sieve | None:
+        """Passes the pairs for which a label that their types allow may reach the threshold."""
+        least, reverses = self._least_score(), self.inventory.schema.reverses
         # Where logits bear on other facts' scores, those must not change with the threshold.
-        if tuning or self.loss.labels_compete or self.inventory.schema.reverses:
+        if tuning or self.loss.labels_compete or reverses:
             least = min(least, LEAST_TUNED)
-        return math.log(least / (1 - least)) if least else -math.inf
+        if not (least and entities):
+            return None
+        roles = self.inventory.roles(entities)
+        if reverses:
+            roles |= [label in reverses for label in self.inventory.labels]
+        return partial(_may_be_facts, roles, math.log(least / (1 - least)))
 
     def _least_score(self) -> float:
-        """A raw score just too low for the threshold."""
-        too_low = calibrate(_RAW_SCORES, self._cfg["calibration"]) < self.threshold()
-        return float(_RAW_SCORES[too_low].max(initial=0))
+        return _just_too_low(self.threshold(), *self._cfg["calibration"])
 
     def raw_scores(self, scores: PairScores, entities: Sequence[Entity]) -> np.ndarray:
         """(P, R) uncalibrated. A fact and its reverse share a score, and a symmetric one is one."""
@@ -104,6 +108,19 @@ class Decider:
             places = np.argsort(sorted(range(len(ranks)), key=ranks.__getitem__))
             allowed[:, column] &= places[heads] < places[tails]
         return np.where(allowed, raw, NO_CANDIDATE)
+
+
+@lru_cache(maxsize=8)
+def _just_too_low(threshold: float, *curve: float) -> float:
+    """A raw score that does not quite reach the threshold."""
+    return float(_RAW_SCORES[calibrate(_RAW_SCORES, list(curve)) < threshold].max(initial=0))
+
+
+def _may_be_facts(
+    roles: np.ndarray, least_logit: float, pairs: np.ndarray, logits: np.ndarray
+) -> np.ndarray:
+    allowed = roles[0, pairs[:, 0]] & roles[1, pairs[:, 1]]
+    return (allowed & ~(logits < least_logit)).any(1)
 
 
 def checked_share(name: str, value: float | None) -> float | None:

@@ -59,7 +59,8 @@ def _tune(documents: Sequence[_Candidates], listed_share: float) -> tuple[float,
     raws, hits, counts = zip(*documents, strict=True)
     raw, correct = np.concatenate(raws), np.concatenate(hits)
     curve = fit_calibration(raw, correct, listed_share)
-    scores = calibrate(raw, curve)
+    # One wrong candidate below all others, so that no threshold lies on a score.
+    scores, correct = calibrate(np.append(raw, LEAST_TUNED), curve), np.append(correct, False)
     best = best_threshold(scores, correct, sum(counts), listed_share)
     assert best is not None
     return best.f1, {

@@ -1,6 +1,5 @@
 """The trainable component behind every factory."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -144,7 +143,7 @@ class RelationExtractor(TrainablePipe):
         ready = [doc for doc, skip in zip(docs, skipped, strict=True) if not skip]
         entities = [self.mentions.entities(doc) for doc in ready]
         documents = list(map(self._reader.read, ready, entities, map(sentence_offsets, ready)))
-        outputs = self._run(documents, self._decider.least_logit(tuning=False))
+        outputs = self._run(self._sieved(documents, entities, tuning=False))
         found = map(self._annotation, documents, entities, outputs)
         return [None if skip else next(found) for skip in skipped]
 
@@ -268,9 +267,9 @@ class RelationExtractor(TrainablePipe):
         validate_examples(examples, "RelationExtractor.score")
         golds = self._read(examples)
         annotations = [self.schema.normalized(gold.annotation) for gold in golds]
-        outputs = self._run(
-            self._gold_features(examples, golds), self._decider.least_logit(tuning=True)
-        )
+        entities = (gold.entities for gold in annotations)
+        documents = self._gold_features(examples, golds)
+        outputs = self._run(self._sieved(documents, entities, tuning=True))
         scores, self._last_tuning = score_with_gold_entities(
             zip(annotations, outputs, strict=True), self._decider
         )
@@ -318,12 +317,16 @@ class RelationExtractor(TrainablePipe):
             entities = gold.annotation.entities
             yield self._reader.read(example.predicted, entities, gold.sentences, parsed)
 
-    def _run(
-        self, documents: Iterable[SegmentedDoc], least_logit: float = -math.inf
-    ) -> Iterator[PairScores]:
+    def _sieved(
+        self, documents: Iterable[SegmentedDoc], entities: Iterable[Sequence[Entity]], tuning: bool
+    ) -> Iterator[SegmentedDoc]:
+        for document, own in zip(documents, entities, strict=True):
+            yield document._replace(sieve=self._decider.sieve(own, tuning=tuning))
+
+    def _run(self, documents: Iterable[SegmentedDoc]) -> Iterator[PairScores]:
         """Predict in batches of bounded size, whatever `nlp.batch_size` is."""
         for batch in batches(documents, lambda d: len(d.features.doc), _BATCH_TOKENS):
-            yield from self.model.predict([d._replace(least_logit=least_logit) for d in batch])
+            yield from self.model.predict(batch)
 
     def _loss(
         self, golds: Sequence[Gold], scores: Sequence[PairScores]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .threshold import just_below
+
 # A dozen facts of one kind cannot fix a curve, so it is drawn toward leaving scores as they are.
 _PRIOR_WEIGHT = 1.0
 _EDGE = 1e-15
@@ -34,7 +36,7 @@ def fit_calibration(scores: np.ndarray, correct: np.ndarray, listed: float) -> C
 
 
 def precision_table(scores: np.ndarray, correct: np.ndarray, listed: float) -> list[list[float]]:
-    """Rising [precision, threshold] rows: the lowest threshold that gives each whole percentage."""
+    """Rising [precision, threshold] rows, each keeping the most facts for a whole percentage."""
     order = np.argsort(-scores, kind="stable")
     # One more wrong fact is assumed, so that three right ones do not promise 100%.
     ranked, precisions = scores[order], correct[order].cumsum() / (np.arange(len(order)) + 2)
@@ -44,11 +46,9 @@ def precision_table(scores: np.ndarray, correct: np.ndarray, listed: float) -> l
     best_below = np.maximum.accumulate(precisions[::-1])
     targets = np.arange(1, 101) / 100
     places = np.searchsorted(best_below, targets)
-    return [
-        [target, float(ranked[::-1][place])]
-        for target, place in zip(targets.tolist(), places, strict=True)
-        if place < len(ranked)
-    ]
+    reached = places < len(ranked)
+    thresholds = just_below(ranked[::-1][places[reached]], ranked[::-1])
+    return np.stack([targets[reached], thresholds], 1).tolist()
 
 
 def _terms(scores: np.ndarray) -> np.ndarray:

@@ -35,11 +35,14 @@ def best_threshold(
     kept, kept_hits = len(ranked) - dropped, len(hits) - np.searchsorted(hits, cuts)
     kept = np.maximum(kept * listed_share, kept_hits)
     best = int(np.argmax(kept_hits / (kept + gold_count)))
-    threshold = cuts[best]
-    if dropped[best]:
-        lower = ranked[dropped[best] - 1]
-        # In the scores' own precision, the middle of two neighbours can round to the lower.
-        middle = (threshold + lower) / 2
-        threshold = middle if middle > lower else threshold
+    threshold = just_below(cuts[best], ranked)
     counts = Counts(gold_count, round(kept[best]), int(kept_hits[best]))
     return BestThreshold(float(threshold), counts.p, counts.r, counts.f1)
+
+
+def just_below(scores: np.ndarray, ranked: np.ndarray) -> np.ndarray:
+    """Midway to the next lower of the rising `ranked`, where other rounding moves nothing over."""
+    lower = ranked[np.maximum(np.searchsorted(ranked, scores) - 1, 0)]
+    middle = (scores + lower) / 2
+    # In the scores' own precision, the middle of two neighbours can round to the lower.
+    return np.where(middle > lower, middle, scores)

@@ -38,17 +38,27 @@ def test_a_target_precision_holds_on_dev_and_survives_saving(trained, tmp_path):
 
 def test_scores_add_up_to_the_number_of_right_facts_once_calibrated(trained):
     dev, component = sample_examples(trained)[12:], trained.get_pipe("docrel")
-
-    def excess():
-        facts = [(eg, fact) for eg in dev for fact in trained(eg.reference.copy())._.relations]
-        right = sum(hash(fact) in set(map(hash, eg.reference._.relations)) for eg, fact in facts)
-        return abs(sum(fact.score for _, fact in facts) / right - 1)
-
     trained.evaluate(dev)
     component.commit_threshold()
     # The lowest scores are left out of the fit.
-    component.threshold = min(row[1] for row in component.cfg["precision_thresholds"])
-    assert excess() < 0.1
+    component.threshold = component.cfg["precision_thresholds"][0][1]
+    facts = [(eg, fact) for eg in dev for fact in trained(eg.reference.copy())._.relations]
+    right = sum(hash(fact) in set(map(hash, eg.reference._.relations)) for eg, fact in facts)
+    # The fit's prior is worth a few facts.
+    assert sum(fact.score for _, fact in facts) == pytest.approx(right, abs=4)
+
+
+def test_the_tuned_threshold_lies_on_no_score_even_if_every_candidate_is_right():
+    nlp = make_nlp()
+    examples = [as_example(nlp, labelled(nlp, *BORN))]
+    train(nlp, examples, epochs=20)
+    component = nlp.get_pipe("docrel")
+    nlp.evaluate(examples)
+    component.commit_threshold()
+    (fact,) = nlp(BORN[0])._.relations
+    assert component.threshold < fact.score - 0.01
+    component.target_precision = 0.5
+    assert component.threshold < fact.score - 0.01
 
 
 def test_a_threshold_and_a_precision_exclude_each_other():

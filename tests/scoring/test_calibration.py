@@ -38,7 +38,10 @@ def test_each_threshold_is_the_lowest_that_gives_its_precision(candidates):
         enough = [
             s for s in scores if correct[scores >= s].sum() / (1 + (scores >= s).sum()) >= target
         ]
-        assert table.get(target) == (min(enough) / 8 if enough else None)
+        assert (target in table) == bool(enough)
+        if enough:
+            lower = max(scores[scores < min(enough)], default=min(enough))
+            assert table[target] == (min(enough) + lower) / 16
 
 
 def test_gold_with_half_the_facts_gives_about_the_same_threshold():
