@@ -1,7 +1,6 @@
 """The `convert` and `train` steps of project.yml: `python -m scripts.project STEP ...`."""
 
 import json
-import math
 import shlex
 import shutil
 import subprocess
@@ -17,6 +16,7 @@ from spacy.util import load_config
 
 from spacy_docrel import DocRelError
 from spacy_docrel.formats import read_docs, write_docs
+from spacy_docrel.templates import step_settings
 
 from .corpora import find_corpus
 from .parsers import require_parser
@@ -57,8 +57,7 @@ def train(
         require_parser(parser or loaded["paths"]["parser"], lang)
     known = find_corpus(corpus, _folder(data))
     documents = _convert(corpus, _folder(data), lang)["train"]
-    batches = math.ceil(documents / loaded["training"]["batcher"]["size"])
-    interval = math.ceil((epochs or known.epochs) * batches / known.evaluations)
+    steps = step_settings(loaded, documents, epochs or known.epochs, known.evaluations)
     left_out = {"with": None, "without": "ner", "only": "docrel"}[ner]
     pipeline = [name for name in loaded["nlp"]["pipeline"] if name != left_out]
     settings = {
@@ -71,8 +70,7 @@ def train(
         "paths.base": base,
         "paths.label_schema": schema,
         "paths.label_names": known.label_names and known.label_names.locate(_folder(data)),
-        "training.max_steps": interval * known.evaluations,
-        "training.eval_frequency": interval,
+        **{f"training.{key}": value for key, value in steps.items()},
     }
     options = [part for key, value in settings.items() if value for part in (f"--{key}", value)]
     # `spacy train` begins by deleting the models in its output folder.

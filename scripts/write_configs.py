@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from spacy_docrel.templates import CONFIGS, config_text
+from spacy_docrel.templates import CONFIGS, build_config, config_text
 
 FOLDER = Path(__file__).parents[1] / "configs"
 
 if __name__ == "__main__":
     for name, templates in CONFIGS.items():
-        (FOLDER / f"{name}.cfg").write_text(config_text(*templates), encoding="utf-8")
+        text = config_text(build_config(*templates))
+        (FOLDER / f"{name}.cfg").write_text(text, encoding="utf-8")

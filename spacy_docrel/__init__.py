@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import spacy
 from spacy.language import Language
 
 from .annotation import (
@@ -27,9 +28,9 @@ register_extension()
 def load(*, exclude: Iterable[str] = (), config: Mapping[str, Any] | None = None) -> Language:
     """The starter pipeline, which ships in the package. The options are those of `spacy.load`."""
     # Imported late, so that reading a corpus does not load the networks.
-    from .pipeline import STARTER, load_pipeline
+    from .pipeline.bases import STARTER_PATH
 
-    return load_pipeline(STARTER, exclude, config)
+    return spacy.load(STARTER_PATH, exclude=list(exclude), config=dict(config or {}))
 
 
 __all__ = [

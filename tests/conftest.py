@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import spacy
 import torch
@@ -7,6 +9,7 @@ from thinc.api import fix_random_seed
 from thinc.compat import has_cupy_gpu
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.register_profile("long", deadline=None, max_examples=2000, database=None)
 settings.load_profile("seeded")
 
 _NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -44,14 +47,27 @@ def tiny_roberta(tmp_path_factory):
     return save_tiny_transformer("roberta", tmp_path_factory.mktemp("roberta"))
 
 
-@pytest.fixture(scope="session", params=FACTORIES)
-def trained_path(request, tiny_bert, tmp_path_factory):
-    """A saved pipeline that knows the first dozen sample documents by heart."""
+@pytest.fixture(scope="session")
+def path_of_trained(tiny_bert, tmp_path_factory):
+    """For a factory, a saved pipeline that knows the first dozen sample documents by heart."""
+
+    @cache
+    def path_of(factory):
+        fix_random_seed(0)
+        nlp = make_nlp(factory, tiny_bert)
+        train(nlp, sample_examples(nlp)[:12], epochs=40)
+        path = tmp_path_factory.mktemp("trained")
+        nlp.to_disk(path)
+        return path
+
+    return path_of
+
+
+@pytest.fixture(params=FACTORIES)
+def trained_path(request, path_of_trained):
+    path = path_of_trained(request.param)
+    # Whether or not this test is the one that trained it.
     fix_random_seed(0)
-    nlp = make_nlp(request.param, tiny_bert)
-    train(nlp, sample_examples(nlp)[:12], epochs=40)
-    path = tmp_path_factory.mktemp("trained")
-    nlp.to_disk(path)
     return path
 
 

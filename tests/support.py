@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import spacy
 import torch
 from spacy.pipeline import Sentencizer
 from spacy.training import Example
 from spacy.util import filter_spans, minibatch, registry
+from toy_parsing import toy_parser
 
-from spacy_docrel import Entity, Relation, set_entities
+from spacy_docrel import Entity, Relation, get_relations, set_entities
 from spacy_docrel.formats import read_docs
 
 ROOT = Path(__file__).parents[1]
@@ -30,39 +30,27 @@ TINY_CNN = {
 TOK2VEC = {"@architectures": "docrel.Tok2VecEncoder.v1", "tok2vec": TINY_CNN}
 
 
-@spacy.Language.component("toy_parser")
-def toy_parser(doc):
-    """A binary tree over each sentence, with labels that no English parser has."""
-    if len(doc) and doc.has_annotation("SENT_START"):
-        heads = [s.start + max(0, i - 1) // 2 for s in doc.sents for i in range(len(s))]
-        for token, head in zip(doc, heads, strict=True):
-            token.dep_ = "ROOT" if head == token.i else ("links", "rechts")[token.i % 2]
-        offsets = (np.array(heads) - np.arange(len(doc))).astype("uint64")
-        doc.from_array(["HEAD", "DEP"], np.stack([offsets, doc.to_array("DEP")], 1))
-    return doc
-
-
 def sample_records():
     return [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
 
 
-def save_tiny_transformer(family, folder):
+def save_tiny_transformer(family, folder, pieces=2000, width=32):
     """A random two-layer model, with a tokenizer of its family's kind learned from the sample."""
     import transformers
 
     prefix = {"bert": "Bert", "roberta": "Roberta"}[family]
     tokenizer = getattr(transformers, prefix + "Tokenizer")()
     tokenizer = tokenizer.train_new_from_iterator(
-        [record["text"] + " *" for record in sample_records()], 2000, show_progress=False
+        [record["text"] + " *" for record in sample_records()], pieces, show_progress=False
     )
     tokenizer.model_max_length = 512
     tokenizer.save_pretrained(folder)
     config = getattr(transformers, prefix + "Config")(
         vocab_size=len(tokenizer),
-        hidden_size=32,
+        hidden_size=width,
         num_hidden_layers=2,
         num_attention_heads=2,
-        intermediate_size=64,
+        intermediate_size=2 * width,
         max_position_embeddings=514,
         pad_token_id=tokenizer.pad_token_id,
     )
@@ -139,8 +127,8 @@ def labelled(nlp, text, types, triples):
     return doc
 
 
-def triples(doc):
-    return [(fact.head.text, fact.label, fact.tail.text) for fact in doc._.relations]
+def triples(doc, name="relations"):
+    return [(fact.head.text, fact.label, fact.tail.text) for fact in get_relations(doc, name)]
 
 
 def scores(doc):

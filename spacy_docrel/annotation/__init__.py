@@ -5,6 +5,7 @@ from .gold import Annotation, describe, read_gold
 from .grouping import COREF_PREFIX, MentionSource
 from .objects import Entity, Offsets, Relation, covering_span
 from .schema import Schema, SchemaSource, read_label_names, read_schema
+from .spans import read_sentences
 from .storage import (
     DEFAULT_EXTENSION,
     get_doc_id,
@@ -48,6 +49,7 @@ __all__ = [
     "read_gold",
     "read_label_names",
     "read_schema",
+    "read_sentences",
     "register_extension",
     "set_doc_id",
     "set_entities",

@@ -1,4 +1,4 @@
-"""Reading the mentions and the coreference clusters that other components leave on a Doc."""
+"""Reading the sentences, mentions and coreference clusters that components leave on a Doc."""
 
 import re
 import struct
@@ -17,6 +17,18 @@ class Mention(NamedTuple):
     offsets: Offsets
     label: str
     kb_id: str
+
+
+def read_sentences(doc: Doc) -> list[Offsets] | None:
+    """Without outer whitespace, and without those of nothing else. None without boundaries."""
+    if not doc.has_annotation("SENT_START"):
+        return None
+    texts = ((sentence, sentence.text) for sentence in doc.sents)
+    return [
+        (sentence.end_char - len(text.lstrip()), sentence.start_char + len(text.rstrip()))
+        for sentence, text in texts
+        if text.strip()
+    ]
 
 
 def read_span_group(doc: Doc, key: str) -> list[Mention]:

@@ -47,7 +47,7 @@ def main(args: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             app(args, prog_name="docrel")
-    except (DocRelError, OSError) as error:
+    except (DocRelError, OSError, MemoryError) as error:
         note(f"Error: {_message(error)}")
         sys.exit(1)
 
@@ -55,4 +55,6 @@ def main(args: Sequence[str] | None = None) -> None:
 def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Split the input, or give it one JSON record a line."
     return str(error)

@@ -1,19 +1,20 @@
 """`docrel init`."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from spacy.util import is_package
 
+from ..annotation import read_schema
 from ..errors import DocRelError
 from ..formats import STANDARD_STREAM, is_replaceable, open_output, read_docs
 from ..jobs.models import blank_pipeline
-from ..templates import CONFIGS, config_text
+from ..templates import CONFIGS, build_config, config_text, step_settings
 from . import options
 from .terminal import note
 
-_BATCH_DOCS, _EVALUATIONS = 4, 5
+_EVALUATIONS = 5
 
 
 def init(
@@ -28,6 +29,12 @@ def init(
     epochs: Annotated[int, typer.Option(min=1, help="Passes over --train.")] = 10,
     encoder: Annotated[str | None, typer.Option(help="A Hugging Face name or a folder.")] = None,
     schema: Annotated[Path | None, typer.Option(help="A JSON file with a schema.")] = None,
+    base: Annotated[
+        str | None, typer.Option(help='A trained pipeline to fine-tune, or "starter".')
+    ] = None,
+    parser: Annotated[
+        str | None, typer.Option(help="For LSR and A-GCN, a spaCy pipeline with a parser.")
+    ] = None,
     ner: Annotated[bool, typer.Option(help="Whether to train an entity component too.")] = True,
     lang: options.Lang = "en",
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
@@ -39,19 +46,23 @@ def init(
     if is_replaceable(output) and output.exists() and not force:
         raise DocRelError(f"{output} exists. Give --force to replace it.")
     nlp = blank_pipeline(lang)
-    paths = {"train": train, "dev": dev, "encoder": encoder, "label_schema": schema}
-    changes: dict[str, Any] = {
-        "nlp": {"lang": lang},
-        "paths": {key: str(value) for key, value in paths.items() if value},
-    }
+    if schema:
+        read_schema(schema, {})
     for path in filter(None, (train, dev)):
         if path.suffix != ".spacy":
             raise DocRelError(f"spaCy trains on .spacy files. Run `docrel convert` on {path}.")
+    paths = {"train": train, "dev": dev, "encoder": encoder, "label_schema": schema}
+    paths |= {"base": base, "parser": parser}
+    changes = {
+        "nlp": {"lang": lang},
+        "paths": {key: str(value) for key, value in paths.items() if value},
+    }
+    config = build_config(*CONFIGS[name], changes=changes, has_ner=ner)
+    _check_parser(config, lang, parser)
     if train:
-        steps = epochs * math.ceil(sum(1 for _ in read_docs(train, nlp)) / _BATCH_DOCS)
-        interval = max(1, math.ceil(steps / _EVALUATIONS))
-        changes["training"] = {"max_steps": interval * _EVALUATIONS, "eval_frequency": interval}
-    text = config_text(*CONFIGS[name], changes=changes, has_ner=ner)
+        documents = sum(1 for _ in read_docs(train, nlp))
+        config["training"] |= step_settings(config, documents, epochs, _EVALUATIONS)
+    text = config_text(config)
     with open_output(output) as stream:
         stream.write(text.encode())
     if output != STANDARD_STREAM:
@@ -59,5 +70,15 @@ def init(
             f" --paths.{key} {key}.spacy" for key in ("train", "dev") if not paths[key]
         )
         note(f"Wrote {output}. Train with: spacy train {output} -o training{missing}")
-        if lang != "en" and not encoder:
-            note("Its encoder, vectors or parser are English. Change them under [paths].")
+        if lang != "en" and config["paths"]["encoder"] and not (encoder or base):
+            note("Its encoder is English. Name another with --encoder.")
+
+
+def _check_parser(config: dict[str, Any], lang: str, parser: str | None) -> None:
+    if "parser" not in config["components"]:
+        if parser:
+            raise DocRelError("This model reads no parse. Leave out --parser.")
+    elif not parser and lang != "en":
+        raise DocRelError(f"This model reads parses. Name a pipeline for {lang!r} with --parser.")
+    elif not (is_package(name := config["paths"]["parser"]) or Path(name).exists()):
+        note(f"Before training, install its parser: spacy download {name}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.tokens import Doc
 
-from ..annotation import Entity, Offsets, describe
+from ..annotation import Entity, Offsets, describe, read_sentences
 from ..errors import DocRelError
 
 Ints = NDArray[np.int64]
@@ -104,19 +104,12 @@ def featurize(
 
 
 def sentence_offsets(doc: Doc) -> list[Offsets]:
-    """The Doc's sentences without outer whitespace, and without those that hold nothing else."""
-    if not doc.has_annotation("SENT_START"):
+    if (offsets := read_sentences(doc)) is None:
         raise DocRelError(
             f"The document {describe(doc)} has no sentence boundaries. Add a 'sentencizer', "
             "'senter' or 'parser' before the relation component. In training, give the corpus "
             "sentences or list that component in [training] annotating_components."
         )
-    offsets = []
-    for sentence in doc.sents:
-        text = sentence.text
-        if stripped := text.strip():
-            start = sentence.start_char + len(text) - len(text.lstrip())
-            offsets.append((start, start + len(stripped)))
     return offsets
 
 

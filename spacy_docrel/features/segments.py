@@ -12,8 +12,8 @@ from .document import DocFeatures, Ints
 
 # A document of up to this many times the reach is read whole. That covers nearly any abstract.
 WHOLE_REACHES = 5
-# Memory grows with the square of a segment's entities.
-MAX_ENTITIES = 400
+# Memory grows with the square of a segment's entities, and of its mentions.
+MAX_ENTITIES, MAX_MENTIONS = 400, 4000
 
 
 @dataclass
@@ -32,6 +32,7 @@ Segmenter = Callable[[DocFeatures, int], list[Segment]]
 
 def whole_text(features: DocFeatures) -> Segment:
     count = len(features.entity_types)
+    _check_count(features, len(features.mention_tokens), "mentions", MAX_MENTIONS)
     whole = replace(features, pairs=_every_pair(count))
     return Segment(whole, slice(0, len(features.token_chars)), np.arange(count), 0)
 
@@ -74,7 +75,7 @@ def mention_pairs(features: DocFeatures, reach: int) -> list[Segment]:
     numbers, firsts, counts = np.unique(
         sentences[in_text_order], return_index=True, return_counts=True
     )
-    _check_count(features, counts.max(initial=0), "mentions")
+    _check_count(features, counts.max(initial=0), "mentions", MAX_ENTITIES)
     segments = []
     for sentence, first, count in zip(numbers.tolist(), firsts, counts, strict=True):
         mentions = in_text_order[first : first + count]
@@ -100,11 +101,11 @@ def _every_pair(count: int) -> Ints:
     return np.argwhere(~np.eye(count, dtype=bool))
 
 
-def _check_count(features: DocFeatures, count: int, things: str) -> None:
-    if count > MAX_ENTITIES:
+def _check_count(features: DocFeatures, count: int, things: str, limit: int) -> None:
+    if count > limit:
         raise DocRelError(
             f"The document {describe(features.doc)} has {count:,} {things} in a passage that is "
-            f"read at once, and the limit is {MAX_ENTITIES}. Split it, or lower the reach."
+            f"read at once, and the limit is {limit:,}. Split it, or lower the reach."
         )
 
 
@@ -132,7 +133,8 @@ def _cut(
     owners = features.mention_entities[mentions]
     is_new = np.append(True, owners[1:] != owners[:-1])
     entities, firsts = owners[is_new], np.flatnonzero(is_new)
-    _check_count(features, len(entities), "entities")
+    _check_count(features, len(entities), "entities", MAX_ENTITIES)
+    _check_count(features, len(mentions), "mentions", MAX_MENTIONS)
     part = replace(
         features,
         text=features.text[start:stop],

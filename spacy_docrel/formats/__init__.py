@@ -13,7 +13,7 @@ from .documents import (
     read_parcels,
     write_docs,
 )
-from .files import STANDARD_STREAM, input_name, is_replaceable, open_output
+from .files import STANDARD_STREAM, input_name, is_replaceable, open_output, writing
 from .graph import to_networkx
 from .parcels import Parcel
 from .records import MENTIONS_KEY, make_doc, unlabelled_copy
@@ -39,4 +39,5 @@ __all__ = [
     "to_networkx",
     "unlabelled_copy",
     "write_docs",
+    "writing",
 ]

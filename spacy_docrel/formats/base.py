@@ -1,10 +1,10 @@
 """What a format provides, and what its reader is given."""
 
+import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,7 +14,7 @@ from spacy.vocab import Vocab
 
 from ..annotation import MentionSource
 from ..errors import DocRelError
-from .files import input_name
+from .files import Input, input_name
 from .schema import DocumentRecord
 
 Entry = tuple[str, DocumentRecord | Doc]
@@ -40,12 +40,13 @@ class Reading:
     """One pass over one file."""
 
     path: Path
-    stream: BufferedReader
+    stream: Input
     vocab: Vocab
     mentions: MentionSource
     skip_invalid: bool
     report: ReadReport
     gold: Sequence[Doc] | None
+    needs_facts: bool = True
 
     @contextmanager
     def record(self, place: str) -> Iterator[None]:
@@ -101,7 +102,7 @@ def _explain(error: ValidationError) -> str:
     if fault["type"] == "missing":
         return f"{name} is missing."
     rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
-    return f"{name} is {fault['input']!r:.60}. {rule.removeprefix('Value error, ')}."
+    return f"{name} is {reprlib.repr(fault['input'])}. {rule.removeprefix('Value error, ')}."
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ The `bioc` package is not used: it fails on BioRED's JSON, and cannot be told to
 """
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -16,7 +15,7 @@ from ..errors import DocRelError
 from .base import Entry, Format, Reading
 from .files import input_name
 from .json_values import has_foreign_key, json_records, starts_like_json, starts_with_text_record
-from .kb_entities import LinkedMention, entities_by_id, row_of
+from .kb_entities import LinkedMention, entities_by_id, row_of, unless_never_annotated
 from .records import check_span, covering
 from .schema import DocumentRecord, Index, Part, RelationRecord, SpanRecord
 
@@ -73,17 +72,7 @@ class _Passage(_Located):
 
 
 def read(reading: Reading) -> Iterator[Entry]:
-    entries, ahead = _read_all(reading), []
-    # Only the rest of the file can tell "has none" from "never annotated".
-    for entry in entries:
-        ahead.append(entry)
-        if entry[1].relations:
-            yield from chain(ahead, entries)
-            return
-    has_mentions = any(record.entities for _, record in ahead)
-    for place, record in ahead:
-        record.entities, record.relations = record.entities if has_mentions else None, None
-        yield place, record
+    return unless_never_annotated(_read_all(reading), reading)
 
 
 def _read_all(reading: Reading) -> Iterator[tuple[str, DocumentRecord]]:

@@ -13,6 +13,7 @@ from ..annotation import (
     get_given_entities,
     get_relations,
     has_relations,
+    read_sentences,
 )
 
 
@@ -28,20 +29,8 @@ def read_contents(doc: Doc, extension: str) -> Contents:
     if not has_relations(doc, extension):
         has_entities = len(doc) and MentionSource().is_annotated(doc)
         found = MentionSource().entities(doc) if has_entities else get_given_entities(doc)
-        return Contents(sentence_offsets(doc), found, None)
+        return Contents(read_sentences(doc), found, None)
     entities = get_entities(doc, extension)
     rows = {entity: row for row, entity in enumerate(entities)}
     relations = [(rows[fact.head], rows[fact.tail], fact) for fact in get_relations(doc, extension)]
-    return Contents(sentence_offsets(doc), entities, relations)
-
-
-def sentence_offsets(doc: Doc) -> list[Offsets] | None:
-    """The sentences without their outer whitespace, or None if the Doc has no boundaries."""
-    if not doc.has_annotation("SENT_START"):
-        return None
-    texts = ((sentence, sentence.text) for sentence in doc.sents)
-    return [
-        (sentence.end_char - len(text.lstrip()), sentence.start_char + len(text.rstrip()))
-        for sentence, text in texts
-        if text.strip()
-    ]
+    return Contents(read_sentences(doc), entities, relations)

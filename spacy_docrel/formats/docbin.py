@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from spacy.tokens import Doc, DocBin
@@ -9,15 +10,20 @@ from spacy.tokens import Doc, DocBin
 from ..annotation import has_given_entities, has_relations, read_gold, set_relations, unscored_pairs
 from ..errors import DocRelError
 from .base import Entry, Format, Reading
-from .files import input_name
+from .files import check_size, input_name
 from .records import give_entities
+
+_CHUNK_BYTES = 1 << 14
 
 
 def read(reading: Reading) -> Iterator[Entry]:
     content = reading.stream.read()
     try:
+        _check_unpacked_size(content, reading.path)
         docs = DocBin(store_user_data=True).from_bytes(content).get_docs(reading.vocab)
-    except (ValueError, KeyError, TypeError) as error:
+    except DocRelError:
+        raise
+    except (ValueError, LookupError, TypeError, zlib.error) as error:
         raise DocRelError(
             f"{input_name(reading.path)} is not a whole .spacy file. Write it again with "
             "`docrel convert` or DocBin(store_user_data=True)."
@@ -27,6 +33,13 @@ def read(reading: Reading) -> Iterator[Entry]:
             if not has_given_entities(doc):
                 _group_mentions(doc, reading)
             yield place, doc
+
+
+def _check_unpacked_size(content: bytes, path: Path) -> None:
+    unpacker, size = zlib.decompressobj(), 0
+    for start in range(0, len(content), _CHUNK_BYTES):
+        size += len(unpacker.decompress(content[start : start + _CHUNK_BYTES]))
+        check_size(size, path)
 
 
 def _group_mentions(doc: Doc, reading: Reading) -> None:

@@ -7,10 +7,9 @@ from functools import partial
 from pydantic import Field
 from spacy.tokens import Doc
 
-from ..annotation import Relation, get_doc_id, get_entities, set_relations
+from ..annotation import Relation, get_doc_id, get_entities, read_sentences, set_relations
 from ..errors import DocRelError
 from .base import Entry, Format, Reading
-from .contents import sentence_offsets
 from .files import input_name
 from .json_values import has_key, json_records
 from .records import unlabelled_copy
@@ -31,7 +30,7 @@ class _Target:
     def __init__(self, gold: Doc) -> None:
         self.doc = unlabelled_copy(gold, get_entities(gold))
         self.entities = get_entities(self.doc)
-        self.sentences = sentence_offsets(gold) or []
+        self.sentences = read_sentences(gold) or []
         self.relations: list[Relation] = []
 
     def add(self, result: _Result) -> None:

@@ -94,7 +94,7 @@ def read_parcels(
 ) -> Iterator[Parcel]:
     """`read_docs` without tokenizing. It skips bad records, and takes unknown files as text."""
     with open_input(path) as stream:
-        reading = Reading(path, stream, vocab, mentions, True, report, None)
+        reading = Reading(path, stream, vocab, mentions, True, report, None, needs_facts=False)
         for place, content in _entries(reading, format, "text"):
             yield Parcel.of(f"{input_name(path)}, {place}", content)
 
@@ -177,7 +177,9 @@ def _entries(reading: Reading, name: str | None, default: str | None) -> Iterato
         raise DocRelError(
             f"The format {known.name} cannot be read. Choose from {', '.join(READABLE)}."
         )
-    return known.read(reading)
+    for entry in known.read(reading):
+        reading.stream.held = 0
+        yield entry
 
 
 def _detect(path: Path, head: bytes, default: str | None) -> Format:

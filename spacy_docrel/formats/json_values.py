@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +13,8 @@ from .base import located
 from .files import as_text
 
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*["}]|\[\s*\]\s*$)')
+# Inside a string, a key's quotes would be escaped.
+_KEY = re.compile(rb'[{,]\s*"(\w+)"\s*:')
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BLANK = re.compile(r"\s*")
 
@@ -22,8 +24,13 @@ def starts_like_json(head: bytes) -> bool:
 
 
 def has_key(head: bytes, key: str) -> bool:
-    """Whether JSON that starts so has this key. Inside a string its quotes would be escaped."""
-    return starts_like_json(head) and bool(re.search(rb'[{,]\s*"(%b)"\s*:' % key.encode(), head))
+    """Whether JSON that starts so has this key, or any of several that are joined by bars."""
+    return not _keys(head).isdisjoint(key.encode().split(b"|"))
+
+
+@lru_cache(maxsize=1)
+def _keys(head: bytes) -> frozenset[bytes]:
+    return frozenset(_KEY.findall(head) if starts_like_json(head) else ())
 
 
 def has_foreign_key(head: bytes, key: str) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..annotation import NO_KB_ID, UNTYPED
 from ..errors import DocRelError
-from .schema import EntityRecord, SpanRecord
+from .base import Reading
+from .schema import DocumentRecord, EntityRecord, SpanRecord
 
 LOCAL_ID = "docrel:"
 """Starts an id that we wrote for an entity that had none. It holds within its document only."""
@@ -15,6 +17,8 @@ LOCAL_ID = "docrel:"
 # tmVar writes one variant as "p|SUB|V|600|E", with a sequence type of one letter or none.
 _VARIANT_ID = re.compile(r"(tmvar:)?[a-z]?\|[a-z]{2}.*\|", re.IGNORECASE)
 _VARIANT_TYPE = re.compile("variant|mutation", re.IGNORECASE)
+
+_Placed = tuple[str, DocumentRecord]
 
 
 class LinkedMention(NamedTuple):
@@ -46,6 +50,20 @@ def entities_by_id(
     rows = {key: row for row, key in enumerate(groups)}
     rows |= {index: rows[key] for index, key in enumerate(first_keys)}
     return [_entity(key, group) for key, group in groups.items()], rows
+
+
+def unless_never_annotated(records: Iterator[_Placed], reading: Reading) -> Iterator[_Placed]:
+    """Only the rest of a file can tell a document without facts from one that was not labelled."""
+    ahead = []
+    for entry in records:
+        ahead.append(entry)
+        if entry[1].relations or (entry[1].entities and not reading.needs_facts):
+            yield from chain(ahead, records)
+            return
+    has_mentions = any(record.entities for _, record in ahead)
+    for place, record in ahead:
+        record.entities, record.relations = record.entities if has_mentions else None, None
+        yield place, record
 
 
 def row_of(kb_id: str, rows: dict[str | int, int]) -> int:

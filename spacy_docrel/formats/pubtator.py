@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any, BinaryIO
 
 from spacy.tokens import Doc
@@ -12,7 +11,7 @@ from ..annotation import UNTYPED
 from ..errors import DocRelError
 from .base import Entry, Format, LineError, Reading, at_line
 from .jsonl import to_record
-from .kb_entities import LOCAL_ID, LinkedMention, entities_by_id, row_of
+from .kb_entities import LOCAL_ID, LinkedMention, entities_by_id, row_of, unless_never_annotated
 from .lines import Line, line_records, opens_with
 from .records import check_span
 from .schema import DocumentRecord, RelationRecord, SpanRecord
@@ -22,23 +21,13 @@ _BREAKS = re.compile(r"[\t\r\n]")
 
 
 def read(reading: Reading) -> Iterator[Entry]:
-    records = line_records(reading.stream, _starts_record)
-    # Only the rest of the file can tell "has none" from "never annotated".
-    ahead, has_mentions, has_facts = [], False, False
-    for lines in records:
-        ahead.append(lines)
-        has_facts = any(map(_is_fact, lines))
-        has_mentions |= any("\t" in line.text and not _PASSAGE.match(line.text) for line in lines)
-        if has_facts:
-            break
-    for lines in chain(ahead, records):
+    return unless_never_annotated(_read_all(reading), reading)
+
+
+def _read_all(reading: Reading) -> Iterator[tuple[str, DocumentRecord]]:
+    for lines in line_records(reading.stream, _starts_record):
         with reading.record(place := f"line {lines[0].number}"):
-            record = _to_record(lines)
-            if not has_mentions:
-                record.entities = None
-            if not has_facts:
-                record.relations = None
-            yield place, record
+            yield place, _to_record(lines)
 
 
 def _starts_record(line: Line, record: list[Line]) -> bool:

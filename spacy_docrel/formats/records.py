@@ -29,6 +29,7 @@ from .schema import DocumentRecord, SpanRecord, check_index
 
 MENTIONS_KEY = "mentions"
 """The span group that holds all mentions, overlapping ones too."""
+_MOST_COVERED = 20_000_000
 
 
 def build_doc(record: DocumentRecord, nlp: Language, report: ReadReport) -> Doc:
@@ -121,13 +122,19 @@ class _SpanChecker:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.trimmed = 0
+        self.trimmed = self._covered = 0
 
     def offsets(self, name: str, spans: Iterable[SpanRecord]) -> list[Offsets]:
         return [self._trim(f"{name}[{index}]", span) for index, span in enumerate(spans)]
 
     def _trim(self, name: str, span: SpanRecord) -> Offsets:
         found = check_span(name, span, self.text)
+        self._covered += len(found)
+        if self._covered > _MOST_COVERED:
+            raise DocRelError(
+                f"With {name}, the document's spans cover over {_MOST_COVERED:,} characters in "
+                "all. Check their offsets, or split it."
+            )
         self.trimmed += found != found.strip()
         return span.end - len(found.lstrip()), span.start + len(found.rstrip())
 

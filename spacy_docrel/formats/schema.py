@@ -17,6 +17,8 @@ from pydantic import (
 from ..errors import DocRelError
 
 RECORD_VERSION = 1
+# Python's own limit depends on the caller, so a record could be read and then not be written.
+DEEPEST_FIELD = 100
 
 Index = Annotated[int, Field(ge=0)]
 # Labels and ids that look alike must be alike, or a model learns two where there is one.
@@ -37,6 +39,18 @@ class Part(BaseModel):
         if not isinstance(value, dict) or None not in value.values():
             return value
         return {k: v for k, v in value.items() if v is not None or k not in cls.model_fields}
+
+    def model_post_init(self, _: Any) -> None:
+        for name, value in (self.model_extra or {}).items():
+            if _is_deeper(value, DEEPEST_FIELD):
+                raise DocRelError(f"The field {name!r} is nested over {DEEPEST_FIELD} deep")
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(item, levels - 1) for item in inner)
 
 
 class SpanRecord(Part):

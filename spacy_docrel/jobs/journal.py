@@ -13,6 +13,7 @@ import srsly
 from filelock import FileLock, Timeout
 
 from ..errors import DocRelError
+from ..formats import writing
 from .work import Batch, Result
 
 Runner = Callable[[Iterator[Batch]], Iterator[Result]]
@@ -71,7 +72,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
         held = FileLock(lock).acquire(_LOCK_SECONDS)
     except Timeout as error:
         raise DocRelError(f"Another `docrel extract` is writing {output}. Let it end.") from error
-    with held, path.open("a+b") as stream:
+    with held, writing(output), path.open("a+b") as stream:
         journal, has_ended = Journal(stream), False
         try:
             yield journal

@@ -75,15 +75,10 @@ def load_model(
             spacy.require_gpu(gpu_id)
         except (ValueError, RuntimeError) as error:
             raise DocRelError(
-                f"Cannot use GPU {gpu_id}: {error}. Leave out --gpu-id to use the CPU."
+                f"GPU {gpu_id} needs CUDA builds of torch and CuPy, and a device of that number. "
+                f"Leave out --gpu-id to use the CPU. The cause: {error}"
             ) from error
-    try:
-        nlp = load_pipeline(STARTER if name is None else name)
-    except (OSError, ValueError) as error:
-        raise DocRelError(
-            f"Cannot load the pipeline {name!r}. --model takes an installed package, or a folder "
-            f"such as the model-best that `spacy train` writes. {error}"
-        ) from error
+    nlp = load_pipeline(STARTER if name is None else name)
     found = {key: pipe for key, pipe in nlp.pipeline if isinstance(pipe, RelationExtractor)}
     if not found:
         raise DocRelError(

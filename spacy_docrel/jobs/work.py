@@ -6,7 +6,6 @@ import warnings
 from dataclasses import astuple, dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import NamedTuple
 
 from spacy.tokens import Doc
@@ -41,7 +40,8 @@ class Job:
 
     def fingerprint(self) -> bytes:
         """Changes with the settings, the release and the model's files."""
-        folder = self.load().nlp.path or Path()
+        folder = self.load().nlp.path
+        assert folder is not None
         files = ((path, path.stat()) for path in sorted(folder.rglob("*")) if path.is_file())
         stamps = [(path.name, stat.st_size, stat.st_mtime_ns) for path, stat in files]
         return json.dumps([astuple(self), version("spacy-docrel"), stamps]).encode()

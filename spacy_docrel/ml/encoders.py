@@ -17,6 +17,7 @@ from thinc.types import Floats2d
 from ..errors import DocRelError
 from ..features import TAG_SIZES, Markers, PieceSplitter, Segment, SplitDoc
 from ..nn.encoders import LENGTH_STEP, Encoder, TransformerEncoder, VectorEncoder
+from ..nn.hugging_face import fetching
 
 DEFAULT_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -53,14 +54,9 @@ def _fetch_tokenizer(model: Model, X: Any = None, Y: Any = None) -> None:
     from transformers import AutoConfig, AutoTokenizer
 
     name, settings = model.attrs["spec"]["name"], model.attrs["splitter"]
-    try:
+    with fetching(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise DocRelError(
-            f"Cannot load the encoder {name!r}. Check the name and the network, or give the path "
-            f"of a folder that holds the model. The cause: {error}"
-        ) from error
     limit = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 1 << 30))
     if settings.window > limit:
         raise DocRelError(f"{name!r} reads {limit} pieces at most. Lower the encoder's window.")

@@ -8,6 +8,7 @@ import torch
 from thinc.api import Model, torch2xp, xp2torch
 
 from ..batching import batches
+from ..errors import DocRelError
 from ..features import DocFeatures, Segment, Segmenter, SplitDoc, sections
 from ..nn.inputs import PairOutput, Structure
 from .joining import PairScores, Part, Sieve, join, split_gradient, without_unlikely
@@ -126,6 +127,11 @@ def _fetch(jobs: Sequence[_Job], outputs: Sequence[PairOutput]) -> Iterator[Part
     """All outputs leave the device in one copy, when the first is asked for."""
     tensors = _arrays(outputs)
     flat = torch.cat([tensor.detach().flatten().float() for tensor in tensors]).cpu()
+    if flat.isnan().any():
+        raise DocRelError(
+            "The model's output is NaN. In training, lower the learning rate. Otherwise its "
+            "weights, or the token vectors that it reads, are damaged: train or copy it again."
+        )
     pieces = flat.split([tensor.numel() for tensor in tensors])
     arrays = (piece.view(t.shape).numpy() for piece, t in zip(pieces, tensors, strict=True))
     for (segment, _, sieve), output in zip(jobs, outputs, strict=True):

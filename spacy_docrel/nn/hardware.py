@@ -19,7 +19,9 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 @cache
-def has_onednn(device: torch.device) -> bool:
-    """Whether oneDNN's x86 kernels are there, which take packed weights and 8-bit integers."""
+def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether oneDNN has x86 kernels for this type. They take packed and 8-bit weights."""
     is_x86 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
-    return is_x86 and torch.backends.mkldnn.is_available()
+    if not (is_x86 and torch.backends.mkldnn.is_available()):
+        return False
+    return dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()

@@ -3,10 +3,12 @@
 `transformers` is imported late, because every new spaCy Language imports this module.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,6 +17,18 @@ from .bert import Bert, Transformed, is_bert, padding_mask
 from .layers import ByteDropout
 
 _ATTENTION = "docrel"
+
+
+@contextmanager
+def fetching(name: str) -> Iterator[None]:
+    """Around a call that reads the encoder's files, or downloads them."""
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise DocRelError(
+            f"Cannot load the encoder {name!r}. Check the name and the network, or give the path "
+            f"of a folder that holds the model. The cause: {error}"
+        ) from error
 
 
 def build_transformer(config: dict[str, Any], name: str | None) -> "Bert | OtherTransformer":
@@ -91,7 +105,9 @@ def _build(config: dict[str, Any], name: str | None) -> Any:
     from transformers.initialization import no_init_weights
 
     _register_attention()
-    settings = AutoConfig.for_model(**{**config, "attn_implementation": _ATTENTION})
+    # A private key can name a kernel, which is code that would be fetched and run.
+    public = {key: value for key, value in config.items() if not key.startswith("_")}
+    settings = AutoConfig.for_model(**{**public, "attn_implementation": _ATTENTION})
     model_class: Any = MODEL_MAPPING[type(settings)]
     if not model_class.is_backend_compatible() or settings.is_encoder_decoder:
         raise DocRelError(
@@ -102,7 +118,8 @@ def _build(config: dict[str, Any], name: str | None) -> Any:
         with no_init_weights():
             model = model_class(settings)
     else:
-        model = model_class.from_pretrained(name, config=settings, dtype=torch.float32)
+        with fetching(name):
+            model = model_class.from_pretrained(name, config=settings, dtype=torch.float32)
     if hasattr(model, "pooler"):
         model.pooler = None
     for module in list(model.modules()):

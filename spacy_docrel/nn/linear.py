@@ -32,8 +32,12 @@ def plain_product(left: Tensor, right: Tensor) -> Tensor:
 
 def rounded(values: Tensor) -> Tensor:
     """In the precision of the products, so that what is copied before one is copied small."""
+    return values.to(_product_dtype(values))
+
+
+def _product_dtype(values: Tensor) -> torch.dtype:
     kind = values.device.type
-    return values.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else values
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else values.dtype
 
 
 class _Packed(NamedTuple):
@@ -56,7 +60,10 @@ class Linear(nn.Linear):
         return {**self.__dict__, "_packed": None}
 
     def forward(self, input: Tensor) -> Tensor:
-        if not has_onednn(input.device) or self.weight.dtype != torch.float32:
+        if (
+            not has_onednn(input.device, _product_dtype(input))
+            or self.weight.dtype != torch.float32
+        ):
             return super().forward(input)
         rows = input.flatten(0, -2) if input.ndim > 1 else input[None]
         if len(rows) * self.weight.numel() < _SMALL_PRODUCT:

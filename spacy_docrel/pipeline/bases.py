@@ -1,8 +1,6 @@
 """Trained pipelines to start from: the starter, or a user's own."""
 
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -14,20 +12,28 @@ STARTER = "starter"
 STARTER_PATH = Path(__file__).parents[1] / "starter"
 
 
-def load_pipeline(
-    name: str | Path, exclude: Iterable[str] = (), config: Mapping[str, Any] | None = None
-) -> Language:
-    """`spacy.load`, which also takes the name "starter"."""
+def load_pipeline(name: str | Path) -> Language:
+    """`spacy.load`, which also takes the name "starter", and says what to do if it fails."""
     path = STARTER_PATH if name == STARTER else name
-    return spacy.load(path, exclude=list(exclude), config=dict(config or {}))
+    try:
+        return spacy.load(path)
+    except DocRelError:
+        raise
+    # Each component reads its own files, and may raise anything at a damaged one.
+    except Exception as error:
+        advice = (
+            "A file of it is damaged, or it needs a package or a release that is not installed"
+            if Path(path, "meta.json").exists()
+            else "Name an installed pipeline, or a folder such as the model-best of `spacy train`"
+        )
+        raise DocRelError(
+            f"Cannot load the pipeline {str(name)!r}. {advice}. The cause: {error}"
+        ) from error
 
 
 def take_over(component: TrainablePipe, base: str | Path) -> None:
     """Give the component the weights and the learned state of its like in the pipeline `base`."""
-    try:
-        nlp = load_pipeline(base)
-    except (OSError, ValueError) as error:
-        raise DocRelError(f"Cannot load the base pipeline {str(base)!r}: {error}") from error
+    nlp = load_pipeline(base)
     alike = {
         name: pipe
         for name, pipe in nlp.components

@@ -120,7 +120,7 @@ def _may_be_facts(
     roles: np.ndarray, least_logit: float, pairs: np.ndarray, logits: np.ndarray
 ) -> np.ndarray:
     allowed = roles[0, pairs[:, 0]] & roles[1, pairs[:, 1]]
-    return (allowed & ~(logits < least_logit)).any(1)
+    return (allowed & (logits >= least_logit)).any(1)
 
 
 def checked_share(name: str, value: float | None) -> float | None:

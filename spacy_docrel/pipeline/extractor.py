@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
-from thinc.api import Optimizer, set_dropout_rate
 
 from ..annotation import (
     Annotation,
@@ -38,6 +36,7 @@ from .graphs import ArcWeight, InducedGraph, only_graph, read_arc_weights, read_
 from .labels import Inventory, LabelData, collect_label_data
 from .parsing import check_annotating_parsers
 from .reading import DEFAULT_REACH, Reader
+from .trainable import NetworkPipe
 
 COMMIT_THRESHOLD = "docrel.commit_threshold.v1"
 
@@ -45,7 +44,7 @@ COMMIT_THRESHOLD = "docrel.commit_threshold.v1"
 _BATCH_TOKENS = 32_768
 
 
-class RelationExtractor(TrainablePipe):
+class RelationExtractor(NetworkPipe):
     """Scores the ordered pairs of a document's entities and writes `doc._.relations`."""
 
     def __init__(
@@ -79,10 +78,6 @@ class RelationExtractor(TrainablePipe):
         self._decider.fixed_threshold = checked_share("threshold", threshold)
         self._decider.target_precision = checked_share("target_precision", target_precision)
         register_extension(extension)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return self._inventory.labels
 
     @property
     def label_names(self) -> dict[str, str]:
@@ -190,33 +185,15 @@ class RelationExtractor(TrainablePipe):
         facts = [(numbers[f.head], numbers[f.tail], self.labels.index(f.label)) for f in relations]
         return read_arc_weights(next(self._run([document])).parts, facts)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        """Learn from the references' entities and facts. New labels and types are added."""
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, "RelationExtractor.update")
-        if not any(len(example.predicted) for example in examples):
-            return losses
+    def _backprop(self, examples: list[Example]) -> float:
         golds = self._read(examples)
         # A sourced component is never initialized, so this is where it meets a new corpus.
         facts = (self.schema.with_reverses(gold.annotation) for gold in golds)
         self._inventory.learn(collect_label_data(facts))
-        set_dropout_rate(self.model, drop)
         scores, backprop = self.model.begin_update(list(self._gold_features(examples, golds)))
         loss, d_scores = self._loss(golds, scores)
         backprop(d_scores)
-        if sgd not in (None, False):
-            self.finish_update(sgd)
-        losses[self.name] += loss
-        return losses
+        return loss
 
     def get_loss(
         self, examples: Iterable[Example], scores: Sequence[PairScores]

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.scorer import PRFScore, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate
+from thinc.api import Model
 
 from ..annotation import (
     COREF_PREFIX,
@@ -28,13 +27,14 @@ from ..errors import DocRelError
 from ..ml import FinderModel, Mentions, select_labels
 from .bases import take_over
 from .examples import read_entities
+from .trainable import NetworkPipe
 
 _BATCH_TOKENS = 8192
 # Tells our span groups from those of a coreference component, which must stay.
 _OUR_CLUSTER = {"source": "docrel_entities"}
 
 
-class EntityFinder(TrainablePipe):
+class EntityFinder(NetworkPipe):
     """Sets `doc.ents`, and a span group for each entity that has several mentions."""
 
     def __init__(self, vocab: Vocab, model: FinderModel, name: str, *, coref_prefix: str) -> None:
@@ -43,10 +43,6 @@ class EntityFinder(TrainablePipe):
         self.name = name
         self.mentions = MentionSource(coref_prefix=coref_prefix)
         self.cfg: dict[str, Any] = {"labels": []}
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
 
     def add_label(self, label: str) -> int:
         if label in self.labels:
@@ -85,27 +81,9 @@ class EntityFinder(TrainablePipe):
             doc.set_ents(spans)
             self._set_clusters(doc, [cluster for cluster in clusters.values() if len(cluster) > 1])
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        """Learn from the references' entities. New types are added."""
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, "EntityFinder.update")
+    def _backprop(self, examples: list[Example]) -> float:
         batch = [(eg.predicted, self._gold(eg)) for eg in examples if _has_words(eg.predicted)]
-        if batch:
-            set_dropout_rate(self.model, drop)
-            backprop: Callable = self.model.begin_update(list(batch))[1]
-            losses[self.name] += backprop(None)
-            if sgd not in (None, False):
-                self.finish_update(sgd)
-        return losses
+        return self.model.begin_update(list(batch))[1](None) if batch else 0.0
 
     def initialize(
         self,

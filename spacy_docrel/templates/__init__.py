@@ -1,5 +1,7 @@
 """Complete training configs, each merged from a base, a kind of encoder and a model."""
 
+import math
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -24,13 +26,13 @@ CONFIGS = {
 }
 
 
-def config_text(
+def build_config(
     model: str,
     encoder: str = "transformer",
     *,
     changes: dict[str, Any] | None = None,
     has_ner: bool = True,
-) -> str:
+) -> dict[str, Any]:
     """The config for these two templates, with every default written out, and then `changes`."""
     parts = ["base", f"encoders/{encoder}", f"models/{model}"]
     if (model, encoder) == ("reasoner", "transformer"):
@@ -49,9 +51,21 @@ def config_text(
         filled["corpora"]["train"] = parser["corpora"]["train"]
     if not has_ner:
         filled["nlp"]["pipeline"] = [name for name in filled["nlp"]["pipeline"] if name != "ner"]
-    filled = _merge(filled, changes or {})
-    sections = Config(filled, is_interpolated=False).to_str(interpolate=False).split("\n\n")
+    return _merge(filled, changes or {})
+
+
+def config_text(config: dict[str, Any]) -> str:
+    sections = Config(config, is_interpolated=False).to_str(interpolate=False).split("\n\n")
     return "\n\n".join(sorted(sections, key=_place)) + "\n"
+
+
+def step_settings(
+    config: Mapping[str, Any], documents: int, epochs: int, evaluations: int
+) -> dict[str, int]:
+    """The settings of [training] for this many passes, with the last step evaluated."""
+    steps = epochs * math.ceil(documents / config["training"]["batcher"]["size"])
+    interval = max(1, math.ceil(steps / evaluations))
+    return {"max_steps": interval * evaluations, "eval_frequency": interval}
 
 
 def _template(name: str) -> dict[str, Any]:

@@ -102,6 +102,24 @@ def test_init_fits_the_config_to_a_corpus(docrel):
     assert (config["nlp"]["lang"], config["nlp"]["pipeline"]) == ("de", ["sentencizer", "docrel"])
 
 
+def test_init_counts_the_steps_with_the_models_own_batches(docrel):
+    docrel("convert", SAMPLE, "-o", "train.spacy")
+    docrel("init", "my.cfg", "--model", "agcn_paper", "--train", "train.spacy", "--epochs", 5)
+    assert load_config("my.cfg")["training"]["max_steps"] == 5 * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--model", "lsr", "--lang", "de"], "Name a pipeline for 'de' with --parser"),
+        (["--parser", "en_core_web_sm"], "reads no parse"),
+        (["--schema", "absent.json"], "Cannot read the schema"),
+    ],
+)
+def test_init_writes_no_config_that_could_not_train(docrel, options, cause):
+    assert cause in docrel("init", "my.cfg", *options).error and not Path("my.cfg").exists()
+
+
 def test_the_curve_has_a_point_for_each_distinct_score():
     precision, recall = precision_recall([(0.2, True), (0.9, True), (0.5, False), (0.5, True)], 6)
     assert (precision.tolist(), recall.tolist()) == ([1, 2 / 3, 3 / 4], [1 / 6, 2 / 6, 3 / 6])

@@ -7,118 +7,37 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from one_document import (
+    BRAT,
+    FACTS,
+    RECORDS,
+    TEXT,
+    bioc_xml,
+    brat,
+    doccano,
+    facts,
+    label_studio,
+    prodigy,
+    write_files,
+)
 
 from spacy_docrel import DocRelError, get_entities, has_relations, is_complete
 from spacy_docrel.formats import ReadReport, read_docs, write_docs
 
-TEXT = "🙂 Varga founded Norvex in Tarn."
-SPANS = [(2, 7, "PER"), (16, 22, "ORG"), (26, 30, "LOC")]
-LINKS = [(0, 1, "founded"), (1, 2, "seat")]
-FACTS = {
-    (((2, 7),), "PER", "founded", ((16, 22),), "ORG"),
-    (((16, 22),), "ORG", "seat", ((26, 30),), "LOC"),
-}
-
-
-def facts(doc):
-    return {
-        (f.head.offsets, f.head.label, f.label, f.tail.offsets, f.tail.label)
-        for f in doc._.relations
-    }
-
-
-def prodigy():
-    spans = [{"start": a, "end": b, "label": label} for a, b, label in SPANS]
-    links = [
-        {"head_span": {**spans[h]}, "child_span": {**spans[t]}, "label": label}
-        for h, t, label in LINKS
-    ]
-    return {"text": TEXT, "spans": spans, "relations": links, "answer": "accept"}
-
-
-def doccano():
-    spans = [
-        {"id": n, "start_offset": a, "end_offset": b, "label": label}
-        for n, (a, b, label) in enumerate(SPANS)
-    ]
-    links = [{"from_id": h, "to_id": t, "type": label} for h, t, label in LINKS]
-    return {"text": TEXT, "entities": spans, "relations": links}
-
-
-def label_studio():
-    result = [
-        {
-            "type": "relation",
-            "from_id": f"s{t}",
-            "to_id": f"s{h}",
-            "direction": "left",
-            "labels": [label],
-        }
-        for h, t, label in LINKS
-    ] + [
-        {
-            "id": f"s{n}",
-            "type": "labels",
-            "value": {"start": a, "end": b, "text": TEXT[a:b], "labels": [label]},
-        }
-        for n, (a, b, label) in enumerate(SPANS)
-    ]
-    return {
-        "id": 7,
-        "data": {"text": TEXT},
-        "annotations": [{"result": result}],
-        "predictions": [3],
-    }
-
-
-def bioc_json():
-    spans = [
-        {"id": n, "infons": {"type": label}, "locations": [{"offset": a, "length": b - a}]}
-        for n, (a, b, label) in enumerate(SPANS)
-    ]
-    links = [
-        {"infons": {"type": label}, "nodes": [{"refid": h}, {"refid": t}]} for h, t, label in LINKS
-    ]
-    passages = [
-        {"offset": 0, "text": TEXT[:7]},
-        {"offset": 8, "text": TEXT[8:], "annotations": spans},
-    ]
-    return {"documents": [{"id": "d", "passages": passages, "relations": links}]}
-
-
-def bioc_xml(doctype='<!DOCTYPE collection SYSTEM "BioC.dtd">', text=TEXT):
-    spans = "".join(
-        f'<annotation id="{n}"><infon key="type">{label}</infon>'
-        f'<infon key="identifier">K{n}</infon>'
-        f'<location offset="{a}" length="{b - a}"/><text>{TEXT[a:b]}</text></annotation>\n'
-        for n, (a, b, label) in enumerate(SPANS)
-    )
-    links = "".join(
-        f'<relation><infon key="relation">{label}</infon><infon key="A">K{h}</infon>'
-        f'<infon key="B">K{t}</infon></relation>\n'
-        for h, t, label in LINKS
-    )
-    passage = f"<passage><offset>0</offset><text>{text}</text>\n{spans}</passage>"
-    document = f"<document><id>d</id>{passage}{links}</document>"
-    return f'<?xml version="1.0"?>{doctype}\n<collection>{document}</collection>'
-
-
-def brat(folder, lines, text=TEXT, save=str.encode):
-    (folder / "a.txt").write_bytes(text.encode() if isinstance(text, str) else text)
-    (folder / "a.ann").write_bytes(save("\n".join(lines) + "\n"))
-    return folder
-
-
-BRAT = [f"R{h}\t{label} Arg1:T{h} Arg2:T{t}" for h, t, label in LINKS] + [
-    f"T{n}\t{label} {a} {b}\t{TEXT[a:b]}" for n, (a, b, label) in enumerate(SPANS)
-]
-
 
 @pytest.mark.parametrize("layout", [json.dumps, lambda value: json.dumps([value], indent=1)])
-@pytest.mark.parametrize("make", [prodigy, doccano, label_studio, bioc_json])
+@pytest.mark.parametrize("make", RECORDS.values())
 def test_each_json_format_gives_the_same_facts(docs_of, make, layout, saved_otherwise):
     (doc,) = docs_of(saved_otherwise(layout(make())))
     assert (doc.text, facts(doc)) == (TEXT, FACTS)
+
+
+def test_one_document_has_the_same_facts_in_every_format(english, tmp_path):
+    paths = write_files(tmp_path)
+    for name in ("a.spacy", "a.parquet"):
+        write_docs(read_docs(paths[0], english), tmp_path / name)
+        paths.append(tmp_path / name)
+    assert [[*map(facts, read_docs(path, english))] for path in paths] == [[FACTS]] * 11
 
 
 def test_bioc_xml_and_brat_do_too(docs_of, english, tmp_path, saved_otherwise):

@@ -43,5 +43,5 @@ def test_a_base_that_does_not_fit_is_refused(trained, trained_path, tiny_bert, t
         started_from(trained_path, other, tiny_bert)
     with pytest.raises(DocRelError, match="another encoder"):
         started_from(trained_path, factory, TOK2VEC)
-    with pytest.raises(DocRelError, match="Cannot load the base"):
+    with pytest.raises(DocRelError, match="Cannot load the pipeline"):
         started_from(tmp_path / "nothing", factory, tiny_bert)

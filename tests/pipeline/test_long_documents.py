@@ -108,6 +108,14 @@ def test_too_many_entities_in_one_passage_are_refused(trained):
         trained(doc)
 
 
+def test_too_many_mentions_in_one_passage_are_refused(trained):
+    doc = trained.make_doc("w " * 90)
+    spans = [doc[a:b] for b in range(91) for a in range(b)]
+    set_entities(doc, [Entity(spans[:1], label="PER"), Entity(spans[1:], label="PER")])
+    with pytest.raises(DocRelError, match="4,095 mentions in a passage"):
+        trained(doc)
+
+
 def test_each_section_has_its_own_graph():
     nlp = make_nlp("docrel_lsr", reach=10)
     initialize(nlp, [as_example(nlp, labelled(nlp, TEXT, TYPES, FACTS))])

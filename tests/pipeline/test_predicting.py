@@ -1,14 +1,7 @@
-import json
-import multiprocessing
-import pickle
-import subprocess
-import sys
-
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
 from support import (
-    ROOT,
     as_example,
     entity,
     initialize,
@@ -20,7 +13,16 @@ from support import (
     triples,
 )
 
-from spacy_docrel import DocRelError, get_entities, get_relations, has_relations, set_entities
+from spacy_docrel import (
+    DocRelError,
+    get_entities,
+    get_relations,
+    has_relations,
+    render,
+    set_entities,
+    to_networkx,
+)
+from spacy_docrel.formats import read_docs, write_docs
 
 TEXTS = [record["text"] for record in sample_records()[:12]]
 NOTHING_TO_RELATE = ["", " \n", "It rained.", sample_records()[0]["entities"][0]["text"]]
@@ -59,9 +61,13 @@ def test_predict_changes_nothing_and_set_annotations_writes(trained):
     assert doc._.relations == trained(TEXTS[0])._.relations
 
 
-def test_documents_with_nothing_to_relate_give_an_empty_result(trained, capsys):
+def test_documents_with_nothing_to_relate_give_an_empty_result(trained, capsys, tmp_path):
     docs = [*map(trained, NOTHING_TO_RELATE), *trained.pipe(NOTHING_TO_RELATE)]
     assert all(has_relations(doc) and doc._.relations == () for doc in docs)
+    assert "rained" in render(docs) and not to_networkx(docs)
+    for name in ("a.jsonl", "a.csv", "a.graphml", "a.ttl"):
+        write_docs(docs, tmp_path / name)
+    assert [doc.text for doc in read_docs(tmp_path / "a.jsonl")] == 2 * NOTHING_TO_RELATE
     assert capsys.readouterr().out == ""
 
 
@@ -97,45 +103,6 @@ def test_a_new_label_leaves_the_others_scores(trained, tmp_path):
     assert scores(loaded(TEXTS[0])) == pytest.approx(before)
 
 
-def test_bytes_and_pickles_keep_the_model(trained):
-    rebuilt = spacy.util.load_model_from_config(trained.config).from_bytes(trained.to_bytes())
-    unpickled = pickle.loads(pickle.dumps(trained.get_pipe("docrel")))
-    expected = trained(TEXTS[0])._.relations
-    assert rebuilt(TEXTS[0])._.relations == expected
-    assert unpickled(trained(TEXTS[0], disable=["docrel"]))._.relations == expected
-
-
-def test_the_component_can_be_sourced(trained):
-    nlp = spacy.blank("en")
-    nlp.add_pipe("docrel", source=trained)
-    prepared = Doc(nlp.vocab).from_bytes(trained(TEXTS[0], disable=["docrel"]).to_bytes())
-    assert nlp(prepared)._.relations == trained(TEXTS[0])._.relations
-
-
-WORKERS = """
-import json, multiprocessing, sys, spacy, support, torch
-path, method, *texts = sys.argv[1:]
-multiprocessing.set_start_method(method)
-torch.set_num_threads(2)
-nlp = spacy.load(path)
-nlp(" ".join(texts))
-docs = nlp.pipe(texts, n_process=2, batch_size=1)
-print(json.dumps([[(r.head.text, r.label, r.tail.text) for r in d._.relations] for d in docs]))
-"""
-
-
-@pytest.mark.parametrize(
-    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
-)
-def test_worker_processes_give_the_same_facts(trained, trained_path, method):
-    command = [sys.executable, "-c", WORKERS, trained_path, method, *TEXTS[:4]]
-    run = subprocess.run(
-        command, check=True, stdout=subprocess.PIPE, timeout=200, cwd=ROOT / "tests"
-    )
-    found = [list(map(tuple, facts)) for facts in json.loads(run.stdout)]
-    assert found == [triples(trained(text)) for text in TEXTS[:4]]
-
-
 @pytest.mark.parametrize(
     ("missing", "fix"), [("entity_ruler", "Add a 'ner'"), ("sentencizer", "Add a 'sentencizer'")]
 )
@@ -164,6 +131,32 @@ def test_mentions_can_come_from_a_span_group(trained, trained_path):
         nlp.get_pipe("docrel")(doc)
     doc.spans["sc"], doc.ents = list(doc.ents), []
     assert nlp.get_pipe("docrel")(doc)._.relations == trained(TEXTS[0])._.relations
+
+
+def test_nested_mentions_are_related_and_aliases_are_one_entity(trained_path):
+    settings = {"components.docrel.spans_key": "sc", "components.docrel.threshold": 0}
+    nlp = spacy.load(trained_path, config=settings)
+    doc = nlp.make_doc(
+        "Ilse Varga and Peter Varga left Norvex Marine Ltd (NML) for Tarn University. "
+        "Norvex paid Ann Tarn."
+    )
+    names = {"Ilse Varga": "PER", "Peter Varga": "PER", "Norvex Marine Ltd": "ORG", "NML": "ORG"}
+    names |= {"Tarn University": "ORG", "Tarn": "LOC", "Ann Tarn": "PER"}
+    doc.spans["sc"] = [entity(doc, name, label=kind).mentions[0] for name, kind in names.items()]
+    doc.spans["sc"].append(Span(doc, len(doc) - 5, len(doc) - 4, "ORG"))
+    assert ("Tarn University", "headquarters location", "Tarn") in triples(nlp(doc))
+    found = [entity.names for entity in get_entities(doc)]
+    assert len(found) == 6 and ("Norvex Marine Ltd", "NML", "Norvex") in found
+
+
+def test_clusters_are_read_under_their_prefix(trained_path):
+    counts = []
+    for prefix in ("same", "coref_clusters"):
+        nlp = spacy.load(trained_path, config={"components.docrel.coref_prefix": prefix})
+        doc = nlp.make_doc("Ada is Countess.")
+        doc.spans["same_1"] = doc.ents = [Span(doc, 0, 1, "PER"), Span(doc, 2, 3, "PER")]
+        counts.append(len(get_entities(nlp(doc))))
+    assert counts == [1, 2]
 
 
 def test_given_entities_are_kept_in_order_even_inside_tokens(trained):

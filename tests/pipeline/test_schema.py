@@ -39,8 +39,9 @@ def test_a_symmetric_fact_is_one_and_an_inverse_shares_its_score(factory, tmp_pa
     assert nlp.evaluate(examples)["rel_f"] == 1
 
 
-def test_argument_types_are_learned_and_say_nothing_of_unknown_types():
-    nlp = initialize(*prepared(None, threshold=0.0))
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_argument_types_are_learned_and_say_nothing_of_unknown_types(factory):
+    nlp = initialize(*prepared(None, factory, threshold=0.0))
     assert candidates(nlp, "employer") == {("Varga", "Norvex"), ("Oduya", "Norvex")}
     with pytest.warns(UserWarning, match="ROBOT"):
         assert ("Tarn", "Norvex") in candidates(nlp, "employer", TYPES | {"Tarn": "ROBOT"})

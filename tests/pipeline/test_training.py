@@ -19,6 +19,7 @@ from support import (
 )
 
 from spacy_docrel import DocRelError
+from spacy_docrel.formats import read_docs, write_docs
 
 FOUNDERS = (
     "Varga and Oduya founded Norvex, which Varga still runs.",
@@ -40,27 +41,22 @@ def test_two_founders_and_two_labels_on_a_pair(factory, own_transformer, tiny_be
     assert sorted(triples(nlp(gold.copy()))) == sorted(FOUNDERS[2])
 
 
-def test_text_without_spaces_is_learned_with_exact_offsets():
-    nlp = make_nlp(lang="zh")
-    pairs = [
-        ("李明", "北京"),
-        ("王芳", "上海"),
-        ("张伟", "广州"),
-        ("刘洋", "南京"),
-        ("陈静", "成都"),
-    ]
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_text_without_spaces_is_converted_and_learned_with_exact_offsets(factory, tmp_path):
+    nlp, path = make_nlp(factory, lang="zh"), tmp_path / "zh.jsonl"
+    people, places = (
+        ["李明", "王芳", "张伟", "刘洋", "陈静"],
+        ["北京", "上海", "广州", "南京", "成都"],
+    )
     golds = [
         labelled(nlp, f"{who}出生在{where}。", {who: "PER", where: "LOC"}, [(who, "出生地", where)])
-        for who, where in pairs
+        for who, where in zip(people, places, strict=True)
     ]
-    train(nlp, [as_example(nlp, gold) for gold in golds], epochs=25)
+    write_docs(golds, path)
+    train(nlp, [as_example(nlp, gold) for gold in read_docs(path, nlp)], epochs=25)
     for gold in golds:
-        (fact,) = nlp(gold.copy())._.relations
-        assert (fact.head.offsets, fact.label, fact.tail.offsets) == (
-            ((0, 2),),
-            "出生地",
-            ((5, 7),),
-        )
+        (fact,) = nlp(gold.text)._.relations
+        assert (*fact.head.offsets, fact.label, *fact.tail.offsets) == ((0, 2), "出生地", (5, 7))
 
 
 def test_a_reference_with_other_spacing_teaches_the_same():
@@ -73,8 +69,9 @@ def test_a_reference_with_other_spacing_teaches_the_same():
     assert same == other > 0
 
 
-def test_a_corpus_saved_without_user_data_stops_training():
-    nlp = make_nlp()
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_a_corpus_saved_without_user_data_stops_training(factory):
+    nlp = make_nlp(factory)
     docs = DocBin(docs=[labelled(nlp, *FOUNDERS)]).get_docs(nlp.vocab)
     with pytest.raises(DocRelError, match=r"store_user_data=True"):
         initialize(nlp, [as_example(nlp, doc) for doc in docs])
@@ -162,8 +159,9 @@ def test_evaluating_finds_the_best_threshold_without_applying_it(trained):
     assert trained.evaluate(unseen)["rel_f"] == pytest.approx(first["rel_tuned_f"])
 
 
-def test_missed_entities_cost_only_the_end_to_end_score():
-    nlp = make_nlp()
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_missed_entities_cost_only_the_end_to_end_score(factory):
+    nlp = make_nlp(factory)
     example = as_example(nlp, labelled(nlp, *FOUNDERS))
     train(nlp, [example], epochs=80)
     nlp.remove_pipe("entity_ruler")

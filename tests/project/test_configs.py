@@ -7,12 +7,12 @@ from support import ROOT, SAMPLE
 
 from scripts.write_configs import CONFIGS
 from spacy_docrel.formats import read_docs, write_docs
-from spacy_docrel.templates import config_text
+from spacy_docrel.templates import build_config, config_text
 
 
 def test_the_configs_are_those_that_the_templates_give():
     found = {path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "configs").iterdir()}
-    expected = {name: config_text(*templates) for name, templates in CONFIGS.items()}
+    expected = {name: config_text(build_config(*parts)) for name, parts in CONFIGS.items()}
     assert found == expected, "Run: python -m scripts.write_configs"
 
 
