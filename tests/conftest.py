@@ -1,3 +1,5 @@
+import gc
+import os
 from functools import cache
 
 import pytest
@@ -13,6 +15,18 @@ settings.register_profile("long", deadline=None, max_examples=2000, database=Non
 settings.load_profile("seeded")
 
 _NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def pytest_configure():
+    # The models are tiny, and each core has a worker. Their child processes read the variable.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    """Spares each collection of garbage a walk over the libraries' objects."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -94,11 +94,12 @@ class Inventory:
             names, schema = self._cfg["label_names"], self.schema
             data = collect_label_data(schema.with_reverses(gold.renamed(names)) for gold in corpus)
             labels = [*(given or ()), *data["relations"]]
+        if labels and not keeps_labels:
+            # At once, since a new label starts the less likely, the more labels there are.
+            self.select(list(dict.fromkeys(map(self._readable, labels))))
         for label in labels:
             self.add_label(label)
-        if not keeps_labels:
-            self.select(list(dict.fromkeys(map(self._readable, labels))))
-        if not self.labels:
+        if not (labels or (keeps_labels and self.labels)):
             raise DocRelError(
                 "The training corpus lists no relations, so there is nothing to learn. Check that "
                 "its records have facts, or name the labels with add_label."

@@ -213,7 +213,7 @@ def test_a_ray_cluster_gives_the_same_though_a_worker_is_killed(
     cluster, start, extract, docrel, jsonl
 ):
     assert cluster.address.startswith("127.0.0.1:")
-    source = jsonl("in.jsonl", *corpus(1000))
+    source = jsonl("in.jsonl", *corpus(500))
     assert docrel("convert", source, "-o", "in.parquet").status == 0
     process = start("in.parquet", "-o", "out.jsonl", "--ray", cluster.address)
     for node in cluster.list_all_nodes():

@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -103,8 +104,9 @@ def test_worker_processes_give_the_same_facts(all_four, method):
 def test_a_package_needs_no_network_and_no_import_but_spacy(all_four, tmp_path):
     path, expected = all_four
     code_paths = [ROOT / "tests" / "toy_parsing.py"]
-    package(path, tmp_path, code_paths=code_paths, name="four", create_sdist=False)
-    (folder,) = tmp_path.glob("en_four-*")
+    package(path, tmp_path, code_paths=code_paths, name="four", create_sdist=False, create_wheel=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*/dist/*.whl"))) as wheel:
+        wheel.extractall(folder := tmp_path / "site")
     offline = os.environ | {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1"}
-    code = "docs = spacy.util.load_model_from_package('en_four').pipe(texts)"
+    code = "docs = spacy.load('en_four').pipe(texts)"
     assert facts_in_new_process(code, cwd=folder, env=offline) == expected

@@ -11,6 +11,7 @@ from spacy.cli.train import train
 from support import ROOT, SAMPLE, scores, triples
 
 import spacy_docrel
+from spacy_docrel import Relation
 from spacy_docrel.formats import read_docs, write_docs
 from spacy_docrel.pipeline.bases import STARTER_PATH
 
@@ -57,16 +58,16 @@ def test_its_relations_follow_the_entities_of_en_core_web_sm(nlp):
     assert BIRTH in triples(english(TEXT))
 
 
-def test_it_is_fine_tuned_on_other_labels(tmp_path):
-    corpus = tmp_path / "corpus.spacy"
-    write_docs(list(read_docs(SAMPLE))[:4], corpus)
-    schema = tmp_path / "schema.json"
-    schema.write_text('{"employer": {"name": "works for"}}')
-    paths = {"train": corpus, "dev": corpus, "base": "starter", "label_schema": schema}
-    overrides = {f"paths.{key}": str(path) for key, path in paths.items()}
-    overrides |= {"training.max_steps": 20, "training.eval_frequency": 20}
+def test_it_is_fine_tuned_on_two_new_labels(tmp_path):
+    names = {"employer": "works for", "place of birth": "comes from"}
+    docs, corpus = list(read_docs(SAMPLE))[:2], tmp_path / "corpus.spacy"
+    for doc in docs:
+        known = (fact for fact in doc._.relations if fact.label in names)
+        doc._.relations = [Relation(fact.head, fact.tail, names[fact.label]) for fact in known]
+    write_docs(docs, corpus)
+    overrides = {"paths.train": str(corpus), "paths.dev": str(corpus), "paths.base": "starter"}
+    overrides |= {"training.max_steps": 12, "training.eval_frequency": 12}
     train(ROOT / "configs" / "reasoner.cfg", tmp_path / "out", overrides=overrides)
     tuned = spacy.load(tmp_path / "out" / "model-best")
-    assert "works for" in tuned.get_pipe("docrel").labels
-    assert len(tuned.get_pipe("docrel").labels) <= 8
-    assert tuned.meta["performance"]["rel_tuned_f"] > 0.9
+    assert set(tuned.get_pipe("docrel").labels) == set(names.values())
+    assert set(triples(tuned(docs[0].text))) == set(triples(docs[0]))

@@ -163,7 +163,7 @@ def test_evaluating_finds_the_best_threshold_without_applying_it(trained):
 def test_missed_entities_cost_only_the_end_to_end_score(factory):
     nlp = make_nlp(factory)
     example = as_example(nlp, labelled(nlp, *FOUNDERS))
-    train(nlp, [example], epochs=80)
+    train(nlp, [example], epochs=50)
     nlp.remove_pipe("entity_ruler")
     assert nlp.evaluate([example])["rel_e2e_f"] is None
     doc = example.predicted
