@@ -60,7 +60,11 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int
 def _attend_in_window(queries: Tensor, keys: Tensor, values: Tensor, length: int) -> Tensor:
     scores = queries @ keys
     scores.detach()[..., length:] = -torch.inf
-    return scores.softmax(-1) @ values.contiguous()
+    # In place, the scores stay in the cache.
+    return (
+        torch.softmax(scores, -1, out=None if scores.requires_grad else scores)
+        @ values.contiguous()
+    )
 
 
 def padding_mask(lengths: Sequence[int], length: int, device: torch.device) -> Tensor:
@@ -128,5 +132,5 @@ class _Layer(nn.Module):
         mixed = _attend(queries, keys, values, lengths)
         update = self.mix(mixed.transpose(1, 2).flatten(2))
         states = self.attention_norm(states + self.dropout(update))
-        update = self.contract(functional.gelu(self.expand(states)))
+        update = self.contract(self.expand(states, gelu=True))
         return Transformed(self.output_norm(states + self.dropout(update)), queries, keys)

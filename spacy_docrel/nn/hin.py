@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
 from .layers import FEATURE_WIDTH, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
-from .linear import plain_product
+from .linear import plain_product, rounded
 from .network import Architecture
 from .pairs import PairClassifier
 
@@ -94,11 +94,9 @@ class SentenceInference(nn.Module):
         """(S, d) and (P, d) to (P, S, d), before the ReLU."""
         of_sentence, of_pair, of_difference, of_product = self.combine.weight.chunk(4, 1)
         linear = nn.functional.linear
-        return (
-            linear(sentences * pairs[:, None], of_product)
-            + linear(sentences, of_sentence + of_difference, self.combine.bias)
-            + linear(pairs, of_pair - of_difference)[:, None]
-        )
+        steps = linear(rounded(sentences) * rounded(pairs)[:, None], of_product)
+        steps = steps + linear(sentences, of_sentence + of_difference, self.combine.bias)
+        return steps.add_(linear(pairs, of_pair - of_difference)[:, None])
 
 
 class HIN(Architecture):
@@ -193,7 +191,7 @@ class HIN(Architecture):
         if self.settings.entity_context:
             # A product with one-hot rows trains several times faster than a look-up.
             one_hot = presence[..., None] == torch.arange(4, device=presence.device)
-            steps = steps + plain_product(one_hot, self.presence.weight)
+            steps = steps + rounded(plain_product(one_hot, self.presence.weight))
         if self.settings.sentence_inference:
             steps = steps.relu()
         if not self.settings.hierarchical_aggregation:

@@ -4,10 +4,12 @@ It compiles a kernel for every new shape, which takes longer than most products 
 memory, and it rearranges a weight on every call unless that was done ahead.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from .hardware import has_onednn
 
@@ -59,26 +61,34 @@ class Linear(nn.Linear):
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_packed": None}
 
-    def forward(self, input: Tensor) -> Tensor:
-        if (
-            not has_onednn(input.device, _product_dtype(input))
-            or self.weight.dtype != torch.float32
-        ):
-            return super().forward(input)
+    def forward(self, input: Tensor, gelu: bool = False) -> Tensor:
+        """With `gelu`, that follows the product, in the same pass where it can."""
+        dtype, weight = _product_dtype(input), self.weight
+        activate: Callable[[Tensor], Tensor] = functional.gelu if gelu else lambda values: values
+        if not has_onednn(input.device, dtype) or weight.dtype != torch.float32:
+            return activate(super().forward(input))
         rows = input.flatten(0, -2) if input.ndim > 1 else input[None]
-        if len(rows) * self.weight.numel() < _SMALL_PRODUCT:
+        count = rows.shape[0]
+        if count * weight.numel() < _SMALL_PRODUCT:
             with torch.autocast("cpu", enabled=False):
-                return super().forward(input.float())
-        count, rows = len(rows), rounded(rows)
+                return activate(super().forward(input.float()))
+        rows = rows.to(dtype)
         if extra := self.pads * (padded_size(count) - count):
             rows = torch.cat([rows, rows.new_zeros(extra, self.in_features)])
-        result = super().forward(rows) if torch.is_grad_enabled() else self._predict(rows)
-        return (result[:count] if extra else result).view(*input.shape[:-1], self.out_features)
+        if torch.is_grad_enabled():
+            result = activate(super().forward(rows))
+        elif self.int8:
+            result = activate(self._int8_product(rows))
+        else:
+            _, packed, bias, _ = self._pack(dtype)
+            after = ("gelu", [], "none") if gelu else ("none", [], "")
+            result = torch.ops.mkldnn._linear_pointwise(rows, packed, bias, *after)
+        result = result[:count] if extra else result
+        return result if input.ndim == 2 else result.view(*input.shape[:-1], self.out_features)
 
-    def _predict(self, rows: Tensor) -> Tensor:
-        _, weight, bias, scales = self._pack(torch.int8 if self.int8 else rows.dtype)
-        if scales is None:
-            return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    def _int8_product(self, rows: Tensor) -> Tensor:
+        _, weight, bias, scales = self._pack(torch.int8)
+        assert scales is not None
         steps = rows.abs().amax(1, keepdim=True).clamp_(min=1e-20).div_(127)
         bytes_ = torch.addcdiv(torch.tensor(_ZERO_POINT + 0.5), rows, steps).to(torch.uint8)
         zeros = torch.zeros(len(scales), dtype=torch.int64)

@@ -79,8 +79,8 @@ class PairClassifier(nn.Module):
         sides = torch.cat([as_head.index_select(0, heads), as_tail.index_select(0, tails)], 1)
         sides = (
             self.context_sides(torch.cat([rounded(part) for part in context], 1))
-            .add(rounded(sides))
-            .tanh()
+            .add_(rounded(sides))
+            .tanh_()
         )
         head, tail = sides.view(len(heads), 2, BLOCK_WIDTH, -1).unbind(1)
         products = (head[:, :, None] * tail[:, None]).flatten(1)
@@ -139,7 +139,7 @@ class _ReasoningLayer(nn.Module):
         normed = self.norm(grid)
         both_ways = torch.cat([normed, normed.transpose(0, 1)], -1)
         # Squaring makes links sparse, so that one strong path shows in a sum over many.
-        links = (self.links(both_ways).relu().square() * is_pair).permute(2, 0, 1)
+        links = self.links(both_ways).relu().square().mul_(is_pair).permute(2, 0, 1)
         first, second = links.contiguous().chunk(2)
         paths = self.path_norm((first @ second).permute(1, 2, 0).float().log1p())
         grid = grid + self.update(torch.cat([both_ways, rounded(paths)], -1))
@@ -148,7 +148,7 @@ class _ReasoningLayer(nn.Module):
         pairs = normed * is_pair
         best = torch.cat([_maximum(pairs, 1), _maximum(pairs, 0)], 1)
         of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).to(grid.dtype).chunk(2, 1)
-        return grid + of_head[:, None] + of_tail
+        return grid.add_(of_head[:, None]).add_(of_tail)
 
 
 def _maximum(values: Tensor, dim: int) -> Tensor:

@@ -104,7 +104,9 @@ def test_worker_processes_give_the_same_facts(all_four, method):
 def test_a_package_needs_no_network_and_no_import_but_spacy(all_four, tmp_path):
     path, expected = all_four
     code_paths = [ROOT / "tests" / "toy_parsing.py"]
-    package(path, tmp_path, code_paths=code_paths, name="four", create_sdist=False, create_wheel=True)
+    package(
+        path, tmp_path, code_paths=code_paths, name="four", create_sdist=False, create_wheel=True
+    )
     with zipfile.ZipFile(next(tmp_path.glob("*/dist/*.whl"))) as wheel:
         wheel.extractall(folder := tmp_path / "site")
     offline = os.environ | {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1"}
