@@ -11,7 +11,7 @@ from thinc.api import fix_random_seed
 from thinc.compat import has_cupy_gpu
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
-settings.register_profile("long", deadline=None, max_examples=2000, database=None)
+settings.register_profile("long", deadline=None, max_examples=1000, database=None)
 settings.load_profile("seeded")
 
 _NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -106,6 +106,10 @@ def _from_xml(reading: Reading) -> Iterator[Any]:
         raise DocRelError(
             f"{name} declares XML entities, which are never expanded. Remove them."
         ) from error
+    except DocRelError:
+        raise
+    except (LookupError, ValueError) as error:
+        raise DocRelError(f"{name} cannot be decoded: {error}. Save it as UTF-8.") from error
 
 
 def _as_json(element: Element, depth: int = 4) -> dict[str, Any]:

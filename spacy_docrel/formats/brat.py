@@ -4,6 +4,8 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from operator import index
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -22,8 +24,8 @@ _LABELS_FILE = "labels.docrel"
 _ROLE_NUMBER = re.compile(r"\d+$")
 _LINES = {
     "T": re.compile(r"(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)"),
-    "R": re.compile(r"(\S+) (\S+):(\S+) (\S+):(\S+)"),
-    "E": re.compile(r"(\S+):(\S+)((?: \S+:\S+)*)"),
+    "R": re.compile(r"(\S+) (\S+):([^\s:]+) (\S+):([^\s:]+)"),
+    "E": re.compile(r"(\S+):([^\s:]+)((?: \S+:[^\s:]+)*)"),
     "N": re.compile(r"\S+ (\S+) (\S+)"),
     "*": re.compile(r"\S+((?: \S+){2,})"),
     **dict.fromkeys("AM#", re.compile(r"(\S+) (\S+)(?: (\S+))?")),
@@ -188,7 +190,7 @@ class _Words(dict[str, str]):
 def _to_lines(record: Fields, types: _Words, relations: _Words) -> Iterator[str]:
     mentions, members = mentions_of(record), defaultdict(list)
     for mention in mentions:
-        key, fragments = f"T{mention.number + 1}", mention.span.get("fragments", [mention.span])
+        key, fragments = f"T{mention.number + 1}", _fragments_of(mention.span)
         places = ";".join(f"{at['start']} {at['end']}" for at in fragments)
         name = " ".join(
             re.sub(r"\s", " ", record["text"][at["start"] : at["end"]]) for at in fragments
@@ -203,6 +205,17 @@ def _to_lines(record: Fields, types: _Words, relations: _Words) -> Iterator[str]
     for number, (head, tail, fact) in enumerate(links_of(record, mentions), 1):
         ends = f"Arg1:T{head.number + 1} Arg2:T{tail.number + 1}"
         yield f"R{number}\t{relations[fact['label']]} {ends}"
+
+
+def _fragments_of(span: Fields) -> list[Fields]:
+    """A field of this name that does not describe the span is a user's own."""
+    with suppress(TypeError, KeyError, ValueError):
+        fragments = [
+            {side: index(at[side]) for side in ("start", "end")} for at in span["fragments"]
+        ]
+        if covering(fragments).items() >= {"start": span["start"], "end": span["end"]}.items():
+            return fragments
+    return [span]
 
 
 def _configuration(types: _Words, relations: _Words) -> str:

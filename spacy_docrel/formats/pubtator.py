@@ -17,6 +17,7 @@ from .records import check_span
 from .schema import DocumentRecord, RelationRecord, SpanRecord
 
 _PASSAGE = re.compile(r"\s*(?P<id>[^\s|]+)\|(?P<kind>[ta])\|(?P<text>.*)", re.IGNORECASE)
+_OFFSET = re.compile(r"\d{1,9}")
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
@@ -102,8 +103,10 @@ def _mention(line: Line, text: str, title: Line) -> LinkedMention:
             f"KB id, KB id) with tabs between the columns, not {line.text!r:.60}."
         )
     _, start, end, name, label, id_column, parts = [*columns, "", ""][:7]
-    if not (start.isdecimal() and end.isdecimal()):
-        raise DocRelError(f"A mention's offsets must be whole numbers, not {start!r} and {end!r}.")
+    if not (_OFFSET.fullmatch(start) and _OFFSET.fullmatch(end)):
+        raise DocRelError(
+            f"A mention's offsets must be whole numbers, not {start!r:.20} and {end!r:.20}."
+        )
     extra = {"parts": parts} if parts else {}
     span = SpanRecord(start=int(start), end=int(end), text=name, **extra)
     # build_doc checks it too, but cannot name the line.
@@ -127,7 +130,9 @@ def _relation(line: Line, rows: dict[str | int, int]) -> RelationRecord:
 def write(docs: Iterable[Doc], stream: BinaryIO, extension: str) -> None:
     for number, doc in enumerate(docs, 1):
         lines = _to_lines(to_record(doc, extension), number)
-        stream.write("".join(f"{line}\n" for line in (*lines, "")).encode())
+        stream.write(
+            "".join(f"{line}\n" for line in (*lines, "")).encode(errors="backslashreplace")
+        )
 
 
 def _to_lines(record: dict[str, Any], number: int) -> Iterator[str]:

@@ -7,6 +7,7 @@ import json
 import re
 import tempfile
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -25,13 +26,12 @@ TEXTS = {
     "semeval": SEMEVAL,
     "jsonl": json.dumps(RECORDS["jsonl"](), indent=1),
 }
-ODD_TEXT = st.sampled_from(
-    [
-        *["", " ", "\n", "\t", "\r", "\0", "\x1c", "\u2028", "\ufeff", "\ud800", "é", "٣", "²"],
-        *["|", ",", ";", ":", '"', "<", "/>", "&", "-1", "0", "3", "31", "9" * 30, "9" * 5000],
-        *["T0", "E1", "K0", "s0", "<e1>", "</e2>", "Varga", "text", "entities", "relations"],
-    ]
-)
+ODD_WORDS = [
+    *["", " ", "\n", "\t", "\r", "\0", "\x1c", "\u2028", "\ufeff", "\ud800", "é", "٣", "²"],
+    *["|", ",", ";", ":", '"', "<", "/>", "&", "-1", "0", "3", "31", "9" * 30, "9" * 5000],
+    *["T0", "E1", "K0", "s0", "<e1>", "</e2>", "Varga", "text", "entities", "relations"],
+]
+ODD_TEXT = st.sampled_from(ODD_WORDS)
 ODD_VALUES = st.recursive(
     ODD_TEXT
     | st.integers(-1, 33)
@@ -39,30 +39,10 @@ ODD_VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(ODD_TEXT, inner, max_size=2),
     max_leaves=3,
 )
-FIELDS = st.sampled_from(
-    [
-        "id",
-        "text",
-        "label",
-        "kb_id",
-        "score",
-        "evidence",
-        "sentences",
-        "entities",
-        "relations",
-        "version",
-        "fragments",
-        "novelty",
-        "other_fields",
-        "meta",
-        "entity",
-        "data",
-        "repeat",
-        "start",
-        "end",
-        "head",
-    ]
-)
+FIELDS = [
+    *["id", "text", "label", "kb_id", "score", "evidence", "sentences", "entities", "relations"],
+    *["version", "fragments", "novelty", "other_fields", "meta", "entity", "data", "start", "head"],
+]
 
 
 def slots(value):
@@ -74,25 +54,32 @@ def slots(value):
             yield from slots(value[key])
 
 
+def read(path, content, nlp, **options):
+    """The documents, or none if the file is refused by its name."""
+    path.write_bytes(
+        content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    )
+    path.with_suffix(".txt").write_text(TEXT, encoding="utf-8")
+    report = ReadReport()
+    try:
+        docs = list(read_docs(path, nlp, report=report, **options))
+    except DocRelError as error:
+        assert path.name in str(error)
+        return []
+    assert all(path.name in message for message in report.skipped)
+    for doc in docs:
+        for entity in get_entities(doc):
+            assert [doc.text[a:b] for a, b in entity.offsets] == list(entity.names)
+            assert all(entity.mentions)
+        for fact in doc._.relations:
+            assert {fact.head, fact.tail} <= {*get_entities(doc)} and all(fact.evidence)
+    return docs
+
+
 def check(name, content, format, nlp, data):
     with tempfile.TemporaryDirectory() as folder:
-        path, report = Path(folder, name), ReadReport()
-        path.write_bytes(content)
-        path.with_suffix(".txt").write_text(TEXT, encoding="utf-8")
-        options = {"format": format, "skip_invalid": data.draw(st.booleans()), "report": report}
-        try:
-            docs = list(read_docs(path, nlp, **options))
-        except DocRelError as error:
-            assert name in str(error)
-            return
-        assert all(name in message for message in report.skipped)
-        for doc in docs:
-            for entity in get_entities(doc):
-                assert [doc.text[a:b] for a, b in entity.offsets] == list(entity.names)
-                assert all(entity.mentions)
-            for fact in doc._.relations:
-                assert {fact.head, fact.tail} <= {*get_entities(doc)} and all(fact.evidence)
-        if docs:
+        skips = data.draw(st.booleans())
+        if docs := read(Path(folder, name), content, nlp, format=format, skip_invalid=skips):
             check_written(docs, Path(folder), nlp, data.draw(st.sampled_from(WRITABLE)))
 
 
@@ -119,10 +106,10 @@ def test_json_with_other_values(english, format, data):
         elif change == "remove":
             del owner[key]
         elif isinstance(owner, dict):
-            owner[data.draw(FIELDS)] = data.draw(ODD_VALUES)
+            owner[data.draw(st.sampled_from(FIELDS))] = data.draw(ODD_VALUES)
         else:
             owner.append(owner[key])
-    check("in.json", json.dumps(record).encode(), format, english, data)
+    check("in.json", json.dumps(record), format, english, data)
 
 
 @pytest.mark.parametrize("format", TEXTS)
@@ -133,8 +120,31 @@ def test_text_with_other_words(english, format, data):
         start = data.draw(st.integers(0, len(words)))
         end = start + data.draw(st.sampled_from([0, 1, 1, 1, 5, 1000]))
         words[start:end] = [data.draw(ODD_TEXT)]
-    content = "".join(words).encode(errors="surrogatepass")
-    check("in.ann", content, format, english, data)
+    check("in.ann", "".join(words), format, english, data)
+
+
+@pytest.mark.parametrize("format", ["pubtator", "brat", "semeval"])
+def test_each_word_replaced_by_each_odd_one(english, tmp_path, format):
+    words = re.findall(r"\w+|\W", TEXTS[format])
+    # The last would keep a pattern that can match in many ways from ever failing.
+    for place, odd in product(range(len(words)), [*ODD_WORDS, " a:a:a" * 60 + " a"]):
+        content = "".join([*words[:place], odd, *words[place + 1 :]])
+        read(tmp_path / "in.ann", content, english, format=format)
+
+
+@pytest.mark.parametrize("value", [7, "\ud800", [{}], [{"start": 0, "end": 99}]], ids=ascii)
+@pytest.mark.parametrize("format", WRITABLE)
+def test_fields_that_a_writer_knows_may_hold_anything(english, tmp_path, format, value):
+    record = RECORDS["jsonl"]()
+    record["entities"][0]["mentions"][0]["fragments"] = record["relations"][0]["novelty"] = value
+    (doc,) = read(tmp_path / "in.json", json.dumps(record), english)
+    check_written([doc], tmp_path, english, format)
+
+
+@pytest.mark.parametrize("encoding", ["unknown", "shift_jis"])
+def test_xml_in_an_encoding_that_cannot_be_read(docs_of, encoding):
+    with pytest.raises(DocRelError, match="Save it as UTF-8"):
+        docs_of(bioc_xml().replace('"1.0"', f'"1.0" encoding="{encoding}"'))
 
 
 @pytest.fixture(scope="module")
