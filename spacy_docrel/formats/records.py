@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.util import filter_spans
 from thinc.types import Ints2d
@@ -30,6 +31,8 @@ from .schema import DocumentRecord, SpanRecord, check_index
 MENTIONS_KEY = "mentions"
 """The span group that holds all mentions, overlapping ones too."""
 _MOST_COVERED = 20_000_000
+# spaCy's rules take time with the square of the symbols between two spaces.
+_MOST_MARKS = 10_000
 
 
 def build_doc(record: DocumentRecord, nlp: Language, report: ReadReport) -> Doc:
@@ -165,6 +168,13 @@ def make_doc(nlp: Language, text: str) -> Doc:
             f"The text has {len(text):,} characters, and the pipeline takes {nlp.max_length:,}. "
             "Split it, or raise nlp.max_length."
         )
+    if len(text) > _MOST_MARKS and isinstance(nlp.tokenizer, Tokenizer):
+        for run in (run for run in text.split() if len(run) > _MOST_MARKS):
+            if len(run) - sum(map(str.isalnum, run)) > _MOST_MARKS:
+                raise DocRelError(
+                    f"At character {text.index(run):,}, the text has over {_MOST_MARKS:,} symbols "
+                    "without a space. Remove or break up that stretch."
+                )
     try:
         doc = nlp.make_doc(text)
     except UnicodeEncodeError as error:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import repeat
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from spacy.tokens import Span, Token
@@ -90,20 +91,23 @@ def read_arc_weights(
 
 def _weights_in(segment: Segment, attention: ArcAttention, graph: int) -> list[ArcWeight]:
     graphs, words = attention.graphs, segment.features.doc[segment.tokens]
-    arc_count = len(graphs.codes)
-
-    def token(node: int) -> Token:
-        return words[int(graphs.node_tokens[node])]
-
-    edges: list[tuple] = []
-    for arc in (graphs.node_graphs[graphs.children] == graph).nonzero()[:, 0].tolist():
-        child, head = token(int(graphs.children[arc])), token(int(graphs.parents[arc]))
-        name = _ADDED_LABELS.get(int(graphs.codes[arc]), child.dep_)
-        edges += [(arc, child, head, "head", name), (arc_count + arc, head, child, "child", name)]
-    for node in (graphs.node_graphs == graph).nonzero()[:, 0].tolist():
-        edges.append((2 * arc_count + node, token(node), token(node), "self", ""))
+    arcs = (graphs.node_graphs[graphs.children] == graph).nonzero()[:, 0]
+    nodes = (graphs.node_graphs == graph).nonzero()[:, 0]
+    children, heads, selves = (
+        [words[token] for token in graphs.node_tokens[rows].tolist()]
+        for rows in (graphs.children[arcs], graphs.parents[arcs], nodes)
+    )
+    codes = graphs.codes[arcs].tolist()
+    names = [_ADDED_LABELS.get(code, t.dep_) for code, t in zip(codes, children, strict=True)]
+    edges: list[Any] = [
+        *zip(children, heads, repeat("head"), names),
+        *zip(heads, children, repeat("child"), names),
+        *zip(selves, selves, repeat("self"), repeat("")),
+    ]
+    count = len(graphs.codes)
+    rows = [*arcs.tolist(), *(arcs + count).tolist(), *(nodes + 2 * count).tolist()]
     return sorted(
-        ArcWeight(layer, reader, neighbour, role, name, weights[edge].item())
+        ArcWeight._make((layer, *edge, weight))
         for layer, weights in enumerate(attention.weights)
-        for edge, reader, neighbour, role, name in edges
+        for edge, weight in zip(edges, weights[rows].tolist(), strict=True)
     )

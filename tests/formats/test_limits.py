@@ -53,3 +53,9 @@ def test_spans_that_cover_a_text_over_and_over_are_refused(docs_of):
     entity = {"mentions": [{"start": 0, "end": 100_000}] * 201}
     with pytest.raises(DocRelError, match="cover over 20,000,000 characters"):
         docs_of(json.dumps({"text": "word " * 20_000, "entities": [entity]}))
+
+
+def test_a_stretch_that_would_stall_the_tokenizer_is_refused(docs_of):
+    assert len(docs_of(json.dumps({"text": "ACGT" * 10_000}))[0]) == 1
+    with pytest.raises(DocRelError, match="At character 4, the text has over 10,000 symbols"):
+        docs_of(json.dumps({"text": "Ada " + "=" * 100_000}))

@@ -75,3 +75,9 @@ def test_another_kind_of_transformer_runs_and_loads_weights_of_earlier_formats()
     found = ours(ours.words(ids), [8, 5])
     torch.testing.assert_close(found.states[1, :5], reference(ids[1:, :5]).last_hidden_state[0])
     assert found.keys.shape == (2, 2, 8, 8)
+
+
+def test_a_saved_config_cannot_choose_the_attentions_code():
+    config = transformers.DistilBertConfig(vocab_size=20, dim=16, n_layers=1, n_heads=2).to_dict()
+    built = build_transformer(config | {"_attn_implementation_internal": "eager"}, None)
+    assert built.model.config._attn_implementation == "docrel"
