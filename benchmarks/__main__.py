@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import spacy
 import transformers
 import typer
 
@@ -30,6 +31,7 @@ def main(
     precision: str = "auto",
     documents: Annotated[int, typer.Option(help="How many are timed.")] = 100,
     cores: int = 1,
+    gpu_id: Annotated[int, typer.Option(help="For the models and the yardstick alike.")] = -1,
 ) -> None:
     """Each cell is a ratio to the bare encoder's time, or seconds, and then peak memory."""
     use_cores(cores)
@@ -39,10 +41,8 @@ def main(
             if part in tools:
                 _print_table(part, {"cost": _texts(tools[part])})
             elif part in _MODEL_PARTS:
-                benches = [
-                    Bench(m, encoder, precision, data, documents, sizes.split(","), Path(folder))
-                    for m in models.split(",")
-                ]
+                settings = encoder, precision, data, documents, sizes.split(","), Path(folder)
+                benches = [Bench(model, *settings, gpu_id) for model in models.split(",")]
                 _print_table(part, {bench.model: _in_new_process(bench, part) for bench in benches})
             else:
                 raise typer.BadParameter(f"There is no part {part!r}.")
@@ -58,6 +58,8 @@ def _measure(bench: Bench, part: str) -> dict[str, str]:
     warnings.simplefilter("ignore")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    if bench.gpu_id >= 0:
+        spacy.require_gpu(bench.gpu_id)
     return _texts(getattr(bench, part)())
 
 

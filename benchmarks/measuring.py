@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 from spacy.tokens import Doc
+from thinc.api import get_torch_default_device
 
 
 class Cost(NamedTuple):
@@ -30,6 +31,7 @@ class Yardstick:
     def __init__(self, name: str) -> None:
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         self._model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+        self._model.to(get_torch_default_device())
 
     @torch.inference_mode()
     def seconds(self, docs: Iterable[Doc]) -> float:
@@ -38,7 +40,7 @@ class Yardstick:
         found = self._tokenizer(
             texts, max_length=512, truncation=True, return_overflowing_tokens=True
         )
-        windows = [torch.tensor([ids]) for ids in found["input_ids"]]
+        windows = [torch.tensor([ids], device=self._model.device) for ids in found["input_ids"]]
         return timed(lambda: [self._model(ids) and None for ids in windows])
 
     def compare(self, groups: Sequence[Sequence[Doc]], runs: Iterable[Callable[[], Any]]) -> Cost:
@@ -54,6 +56,8 @@ class Yardstick:
 def timed(run: Callable[[], Any]) -> float:
     start = time.perf_counter()
     run()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return time.perf_counter() - start
 
 

@@ -37,6 +37,7 @@ class Bench:
     count: int
     sizes: list[str]
     folder: Path
+    gpu_id: int
 
     @cached_property
     def _halves(self) -> dict[str, tuple[list[Doc], list[Doc]]]:
@@ -98,15 +99,8 @@ class Bench:
             texts = corpus.with_suffix(".jsonl")
             write_docs(docs, corpus)
             write_docs(map(self._pipeline[0].make_doc, (doc.text for doc in docs)), texts)
-            extract = [
-                "extract",
-                texts,
-                "-m",
-                self.folder / "model",
-                "-o",
-                self.folder / "out.jsonl",
-            ]
-            cost = run_python("-m", "spacy_docrel", *extract)
+            files = [texts, "-m", self.folder / "model", "-o", self.folder / "out.jsonl"]
+            cost = run_python("-m", "spacy_docrel", "extract", *files, "--gpu-id", self.gpu_id)
             yield f"extract, {size}", cost._replace(ratio=cost.seconds / yardstick)
             cost = self._train(corpus, len(list(minibatch(docs, _TRAINING_BATCH))))
             yield f"train, {size}", cost._replace(ratio=cost.seconds / yardstick)
@@ -140,6 +134,7 @@ class Bench:
         write_docs(self._halves["sentence"][0][:1], dev)
         names = [name for name in load_config(config)["nlp"]["pipeline"] if name != "ner"]
         settings = {
+            "gpu-id": self.gpu_id,
             "paths.train": corpus,
             "paths.dev": dev,
             "paths.encoder": self.encoder,

@@ -14,6 +14,7 @@ from ..errors import DocRelError
 from ..features import featurize, whole_text
 from ..features.document import Ints
 from ..nn.finder import Finder, Found, Words, finder_loss
+from ..nn.inputs import fetched
 from .shim import Precision, shim_of
 from .tensors import to_pieces
 from .wrapping import wrap_network
@@ -57,14 +58,14 @@ def _forward(
         to_pieces(split, part.features, shim.device)
         for split, part in zip(splits, segments, strict=True)
     ]
-    words = [_words(doc, gold, shim.device) for doc, gold in documents]
+    words = [_words(doc, gold) for doc, gold in documents]
     if is_train:
         shim.network.set_dropout(model.attrs["dropout_rate"])
     outputs: list[Found] = shim.run(words, inputs, is_train)
 
     def backprop(_: None) -> float:
         losses = [
-            finder_loss(found, torch.from_numpy(gold.entities).to(shim.device))
+            finder_loss(found, torch.from_numpy(gold.entities))
             for found, (_, gold) in zip(outputs, documents, strict=True)
             if gold is not None
         ]
@@ -72,10 +73,11 @@ def _forward(
         shim.backward([(loss, torch.ones_like(loss))], count)
         return loss.item() / count
 
-    return [] if is_train else list(map(_mentions, words, outputs)), backprop
+    links = [] if is_train else fetched([found.links for found in outputs])
+    return list(map(_mentions, words, outputs, links)), backprop
 
 
-def _words(doc: Doc, gold: Mentions | None, device: torch.device) -> Words:
+def _words(doc: Doc, gold: Mentions | None) -> Words:
     tokens = np.flatnonzero(doc.to_array("IS_SPACE") == 0)
     lowered = [doc[token].lower_ for token in tokens.tolist()]
     numbers: dict[str, int] = {}
@@ -86,13 +88,13 @@ def _words(doc: Doc, gold: Mentions | None, device: torch.device) -> Words:
     mentions = None
     if gold is not None:
         places = tokens.searchsorted(gold.spans[:, :2]) - [0, 1]
-        mentions = torch.tensor(np.hstack([places, gold.spans[:, 2:]]), device=device)
-    return Words(torch.tensor(tokens, device=device), torch.tensor(keys, device=device), mentions)
+        mentions = torch.tensor(np.hstack([places, gold.spans[:, 2:]]))
+    return Words(torch.tensor(tokens), torch.tensor(keys), mentions)
 
 
-def _mentions(words: Words, found: Found) -> Mentions:
-    spans, tokens = found.mentions.numpy(force=True), words.tokens.numpy(force=True)
-    links = torch.nn.functional.pad(found.links, (1, 0)).double().softmax(1).numpy(force=True)
+def _mentions(words: Words, found: Found, logits: torch.Tensor) -> Mentions:
+    spans, tokens = found.mentions.numpy(), words.tokens.numpy()
+    links = torch.nn.functional.pad(logits, (1, 0)).double().softmax(1).numpy()
     entities = np.arange(len(spans))
     for mention, chances in enumerate(links):
         # An entity's chance is the sum of its mentions'. The first place stands for "none".

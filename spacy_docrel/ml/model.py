@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from thinc.api import Model, torch2xp, xp2torch
 
 from ..batching import batches
 from ..errors import DocRelError
 from ..features import DocFeatures, Segment, Segmenter, SplitDoc, sections
-from ..nn.inputs import PairOutput, Structure
+from ..nn.inputs import PairOutput, Structure, fetched
 from .joining import PairScores, Part, Sieve, join, split_gradient, without_unlikely
 from .shim import BuildArchitecture, Precision, shim_of
 from .tensors import to_pieces, to_structure
@@ -124,16 +125,13 @@ def _arrays(outputs: Sequence[PairOutput]) -> list[torch.Tensor]:
 
 
 def _fetch(jobs: Sequence[_Job], outputs: Sequence[PairOutput]) -> Iterator[Part]:
-    """All outputs leave the device in one copy, when the first is asked for."""
-    tensors = _arrays(outputs)
-    flat = torch.cat([tensor.detach().flatten().float() for tensor in tensors]).cpu()
-    if flat.isnan().any():
+    """The outputs leave the device when the first is asked for."""
+    arrays = [tensor.numpy() for tensor in fetched(_arrays(outputs))]
+    if any(np.isnan(array).any() for array in arrays):
         raise DocRelError(
             "The model's output is NaN. In training, lower the learning rate. Otherwise its "
             "weights, or the token vectors that it reads, are damaged: train or copy it again."
         )
-    pieces = flat.split([tensor.numel() for tensor in tensors])
-    arrays = (piece.view(t.shape).numpy() for piece, t in zip(pieces, tensors, strict=True))
-    for (segment, _, sieve), output in zip(jobs, outputs, strict=True):
-        part = Part(segment, segment.features.pairs, next(arrays), next(arrays), output.graph)
-        yield without_unlikely(part, sieve)
+    for job, output, logits, evidence in zip(jobs, outputs, arrays[::2], arrays[1::2], strict=True):
+        part = Part(job.segment, job.segment.features.pairs, logits, evidence, output.graph)
+        yield without_unlikely(part, job.sieve)

@@ -1,6 +1,6 @@
 """Finding mentions among all short spans, and for each the earlier one that it refers back to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .encoders import Encoder
-from .inputs import Encoded
+from .inputs import Encoded, fetched, moved
 from .layers import FEATURE_WIDTH, DistanceEmbedding
 from .network import Architecture
 
@@ -20,9 +20,8 @@ _CHUNK = 256
 _WORD_KEYS, _OVERLAPS = 2, 4
 
 
-@dataclass
-class Words:
-    """T tokens, none of them whitespace. In training, the M gold mentions in text order."""
+class Words(NamedTuple):
+    """On the CPU, T tokens that are no whitespace. In training, the M gold mentions in order."""
 
     tokens: Tensor  # (T,) their places among all tokens
     keys: Tensor  # (T, 2) equal numbers for equal lower-case words, and for equal first letters
@@ -50,11 +49,16 @@ class Finder(Architecture):
         self.link = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU())
         self.link_weights = nn.Parameter(torch.zeros(width))
 
-    def score(self, words: Words, encoded: Encoded) -> Found:
-        states = self.dropout(encoded.tokens.index_select(0, words.tokens))
-        spans = self._spans(states)
-        mentions = best_spans(spans) if words.mentions is None else words.mentions
-        return Found(spans, self._links(states, words.keys, mentions), mentions)
+    def forward(self, documents: Sequence[Words], encodings: Sequence[Encoded]) -> list[Found]:
+        states = [
+            self.dropout(encoded.tokens.index_select(0, moved(words.tokens, encoded.tokens.device)))
+            for words, encoded in zip(documents, encodings, strict=True)
+        ]
+        spans = list(map(self._spans, states))
+        mentions = [words.mentions for words in documents if words.mentions is not None]
+        mentions = mentions or list(map(best_spans, fetched(spans)))
+        links = map(self._links, states, (words.keys for words in documents), mentions)
+        return list(map(Found, spans, links, mentions))
 
     def _spans(self, states: Tensor) -> Tensor:
         """A span is its first word, its last, the mean of all, and its length."""
@@ -75,12 +79,13 @@ class Finder(Architecture):
         count, device = len(mentions), states.device
         if count < 2:
             return torch.zeros(count, 0, device=device)
-        first, last, types = mentions.T
-        members = first[:, None] + torch.arange(int((last - first).max()) + 1, device=device)
+        longest = int(mentions[:, :2].diff().max()) + 1
+        first, last, types = moved(mentions, device).T
+        members = first[:, None] + torch.arange(longest, device=device)
         mask, members = members <= last[:, None], members.minimum(last[:, None])
         shares = (mask / mask.sum(1, keepdim=True)).to(states.dtype)
         mean = functional.embedding_bag(members, states, mode="sum", per_sample_weights=shares)
-        keys = keys[members]
+        keys = moved(keys, device)[members]
         vectors = self.mentions(torch.cat([_rows(states, first), _rows(states, last), mean], 1))
         as_later, as_earlier, meaning = vectors.chunk(3, 1)
         steps = torch.arange(1, min(REACH, count - 1) + 1, device=device)
@@ -130,14 +135,15 @@ def best_spans(logits: Tensor) -> Tensor:
         if taken.isdisjoint(covered):
             taken.update(covered)
             found.append((first, first + extra, label))
-    return torch.tensor(sorted(found), dtype=torch.int64, device=logits.device).view(-1, 3)
+    return torch.tensor(sorted(found), dtype=torch.int64).view(-1, 3)
 
 
 def finder_loss(found: Found, entities: Tensor) -> Tensor:
     """Summed over spans, and over mentions, for which any earlier one of their entity is right."""
     first, last, types = found.mentions.T
-    fits = last - first < found.spans.shape[1]
-    gold_spans = found.spans[first[fits], (last - first)[fits], types[fits]]
+    cells = torch.stack([first, last - first, types])[:, last - first < found.spans.shape[1]]
+    cells, entities = moved([cells, entities], found.spans.device)
+    gold_spans = found.spans[*cells]
     span_loss = functional.pad(found.spans, (0, 1)).logsumexp(-1).sum() - gold_spans.sum()
     steps = torch.arange(1, found.links.shape[1] + 1, device=entities.device)
     earlier = torch.arange(len(entities), device=entities.device)[:, None] - steps

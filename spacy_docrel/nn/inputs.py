@@ -4,6 +4,7 @@ Shapes name T tokens, S sentences, M mentions, E entities, P pairs, R labels, N 
 W windows and H attention heads.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -114,3 +115,12 @@ def moved(value: Any, device: torch.device) -> Any:
     if isinstance(value, tuple):
         return type(value)(*(moved(item, device) for item in value))
     return value
+
+
+def fetched(tensors: Sequence[Tensor]) -> list[Tensor]:
+    """On the CPU in float32, by one copy, so that it waits for a GPU once."""
+    parts = [tensor.detach().float() for tensor in tensors]
+    if all(part.is_cpu for part in parts):
+        return parts
+    pieces = torch.cat([part.flatten() for part in parts]).cpu().split([*map(torch.numel, parts)])
+    return [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
