@@ -43,7 +43,7 @@ def excerpt(record: Record, numbers: list[int], rng: random.Random) -> Record:
     entities, chosen = record["entities"], [record["sentences"][number] for number in numbers]
     topic = min(range(len(entities)), key=lambda row: entities[row]["mentions"][0]["start"])
     name, kind = entities[topic]["text"], entities[topic]["label"]
-    text, sentences, mentions = "", [], defaultdict(list)
+    text, sentences, mentions = "", [], defaultdict[int, list[Record]](list)
     for sentence in chosen:
         start, end, opening = sentence["start"], sentence["end"], len(text)
         pronoun = re.match(_SUBJECT_PRONOUNS.get(kind, "(?!)"), record["text"][start:end])

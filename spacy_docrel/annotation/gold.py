@@ -32,7 +32,9 @@ class Annotation:
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same facts, with each label that is a key of `names` replaced by its value."""
         relations = tuple(
-            Relation.from_record(self.doc, {**fact, "label": names.get(fact.label, fact.label)})
+            Relation.from_record(self.doc, {**fact, "label": names[fact.label]})
+            if fact.label in names
+            else fact
             for fact in self.relations
         )
         return replace(self, relations=relations)

@@ -6,6 +6,7 @@ extension. They hold character offsets and make Spans on demand, so retokenizing
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NoReturn, Self
 
 from spacy.tokens import Doc, Span
@@ -116,7 +117,7 @@ class Entity(_Record):
     def kb_id(self) -> str:
         return self["kb_id"]
 
-    @property
+    @cached_property
     def offsets(self) -> tuple[Offsets, ...]:
         """The exact characters of each mention, in text order."""
         return tuple((mention["start"], mention["end"]) for mention in self["mentions"])

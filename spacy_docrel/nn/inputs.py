@@ -58,6 +58,16 @@ class Structure(NamedTuple):
     original: Any = None  # the same on the CPU, if this is on a GPU
 
     @property
+    def grid_shape(self) -> list[int]:
+        """Of a grid with a row for each head and a column for each tail."""
+        return [len(self.entity_types)] * 2
+
+    @property
+    def cells(self) -> Tensor:
+        """(P,) each pair's place in that grid."""
+        return self.pairs[:, 0] * len(self.entity_types) + self.pairs[:, 1]
+
+    @property
     def on_cpu(self) -> "Structure":
         """For work whose shapes depend on the values, for which a GPU would have to stop."""
         return self.original or self

@@ -81,7 +81,7 @@ class Linear(nn.Linear):
             result = activate(self._int8_product(rows))
         else:
             _, packed, bias, _ = self._pack(dtype)
-            after = ("gelu", [], "none") if gelu else ("none", [], "")
+            after: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
             result = torch.ops.mkldnn._linear_pointwise(rows, packed, bias, *after)
         result = result[:count] if extra else result
         return result if input.ndim == 2 else result.view(*input.shape[:-1], self.out_features)

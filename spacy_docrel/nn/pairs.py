@@ -1,5 +1,6 @@
 """From entities to pairs: the classifier that all architectures share."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -9,6 +10,7 @@ from .encoders import Encoder
 from .inputs import Encoded, Structure
 from .layers import FEATURE_WIDTH, DistanceEmbedding, TypeTable
 from .linear import PairLinear, plain_product, rounded
+from .stacking import Layout
 
 # Products are taken within blocks of this many dimensions (Zhou et al., AAAI 2021).
 BLOCK_WIDTH = 4
@@ -69,11 +71,19 @@ class PairClassifier(nn.Module):
         self, structure: Structure, encoded: Encoded, entities: Tensor, extra: Sequence[Tensor] = ()
     ) -> tuple[Tensor, Tensor]:
         """Entities (E, width) to pair vectors (P, width) and evidence (P, S), or else (P, 0)."""
-        heads, tails = structure.pairs.unbind(1)
-        context, evidence = [*self._distances(structure), *extra], entities.new_zeros(len(heads), 0)
+        context, evidence = self.read_context(structure, encoded)
+        return self.classify(structure, entities, [*extra, context]), evidence
+
+    def read_context(self, structure: Structure, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        """As `localized_context`, or with no columns if the encoder shows no attention."""
         if self.reads_context:
-            pooled, evidence = localized_context(encoded, structure)
-            context.append(pooled)
+            return localized_context(encoded, structure)
+        nothing = encoded.tokens.new_zeros(len(structure.pairs), 0)
+        return nothing, nothing
+
+    def classify(self, structure: Layout, entities: Tensor, extra: Sequence[Tensor]) -> Tensor:
+        heads, tails = structure.pairs.unbind(1)
+        context = [*self._distances(structure), *extra]
         entities = self.entity_norm(entities.float()) + self.types(structure.entity_types)
         as_head, as_tail = self.entity_sides(self.dropout(entities)).chunk(2, 1)
         sides = torch.cat([as_head.index_select(0, heads), as_tail.index_select(0, tails)], 1)
@@ -85,9 +95,9 @@ class PairClassifier(nn.Module):
         head, tail = sides.view(len(heads), 2, BLOCK_WIDTH, -1).unbind(1)
         products = (head[:, :, None] * tail[:, None]).flatten(1)
         vectors = self.combine(torch.cat([sides, products], 1))
-        return self.dropout(self.norm(self.reasoning(vectors, structure))), evidence
+        return self.dropout(self.norm(self.reasoning(vectors, structure)))
 
-    def _distances(self, structure: Structure) -> list[Tensor]:
+    def _distances(self, structure: Layout) -> list[Tensor]:
         """Between the first mentions, and between the closest two in tokens and in sentences."""
         heads, tails = structure.pairs.unbind(1)
         starts = structure.mentions.members[:, 0]
@@ -110,18 +120,17 @@ class PairReasoning(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(_ReasoningLayer(width, rivals) for _ in range(depth))
 
-    def forward(self, vectors: Tensor, structure: Structure) -> Tensor:
+    def forward(self, vectors: Tensor, structure: Layout) -> Tensor:
         """(P, width) to (P, width)."""
         if not self.layers:
             return vectors
-        count = len(structure.entity_starts)
-        cells = structure.pairs[:, 0] * count + structure.pairs[:, 1]
-        grid = vectors.new_zeros(count * count, vectors.shape[1]).index_copy(0, cells, vectors)
-        is_pair = vectors.new_zeros(count * count, 1).index_fill(0, cells, 1)
-        grid, is_pair = grid.unflatten(0, (count, count)), is_pair.view(count, count, 1)
+        cells, shape = structure.cells, structure.grid_shape
+        grid = vectors.new_zeros(math.prod(shape), vectors.shape[1]).index_copy(0, cells, vectors)
+        is_pair = vectors.new_zeros(len(grid), 1).index_fill(0, cells, 1)
+        grid, is_pair = grid.unflatten(0, shape), is_pair.unflatten(0, shape)
         for layer in self.layers:
             grid = layer(grid, is_pair)
-        return grid.flatten(0, 1).index_select(0, cells)
+        return grid.flatten(0, -2).index_select(0, cells)
 
 
 class _ReasoningLayer(nn.Module):
@@ -137,18 +146,18 @@ class _ReasoningLayer(nn.Module):
 
     def forward(self, grid: Tensor, is_pair: Tensor) -> Tensor:
         normed = self.norm(grid)
-        both_ways = torch.cat([normed, normed.transpose(0, 1)], -1)
+        both_ways = torch.cat([normed, normed.transpose(-3, -2)], -1)
         # Squaring makes links sparse, so that one strong path shows in a sum over many.
-        links = self.links(both_ways).relu().square().mul_(is_pair).permute(2, 0, 1)
+        links = self.links(both_ways).relu().square().mul_(is_pair).movedim(-1, 0)
         first, second = links.contiguous().chunk(2)
-        paths = self.path_norm((first @ second).permute(1, 2, 0).float().log1p())
+        paths = self.path_norm((first @ second).movedim(0, -1).float().log1p())
         grid = grid + self.update(torch.cat([both_ways, rounded(paths)], -1))
         if self.rivals is None:
             return grid
         pairs = normed * is_pair
-        best = torch.cat([_maximum(pairs, 1), _maximum(pairs, 0)], 1)
-        of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).to(grid.dtype).chunk(2, 1)
-        return grid.add_(of_head[:, None]).add_(of_tail)
+        best = torch.cat([_maximum(pairs, -2), _maximum(pairs, -3)], -1)
+        of_head, of_tail = (_RIVAL_SCALE * self.rivals(best)).to(grid.dtype).chunk(2, -1)
+        return grid.add_(of_head.unsqueeze(-2)).add_(of_tail.unsqueeze(-3))
 
 
 def _maximum(values: Tensor, dim: int) -> Tensor:

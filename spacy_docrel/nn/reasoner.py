@@ -1,13 +1,16 @@
 """Our own model: the pair classifier, fed with what lies at and between the closest mentions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
 from .network import Architecture
 from .pairs import PairClassifier
+from .stacking import Layout, stackable, stacked
 
 _LOCAL_WIDTH = 64
 
@@ -30,7 +33,7 @@ class LocalContext(nn.Module):
         self.mentions = nn.Linear(mention_width, 2 * _LOCAL_WIDTH)
         self.between = nn.Linear(token_width, _LOCAL_WIDTH)
 
-    def forward(self, structure: Structure, tokens: Tensor, mentions: Tensor) -> list[Tensor]:
+    def forward(self, structure: Layout, tokens: Tensor, mentions: Tensor) -> list[Tensor]:
         heads, tails = structure.closest
         as_head, as_tail = self.mentions(mentions).chunk(2, 1)
         starts = structure.mentions.members[:, 0]
@@ -62,9 +65,28 @@ class PairReasoner(Architecture):
         )
         self.output = nn.Linear(width, label_count)
 
-    def score(self, structure: Structure, encoded: Encoded) -> PairOutput:
-        mentions = encoded.mention_states(structure.mentions)
-        entities = self.entities(structure.entities.logsumexp(mentions))
-        local = self.local(structure, encoded.tokens, mentions) if self.local else []
-        vectors, evidence = self.pairs(structure, encoded, entities, local)
-        return PairOutput(self.output(vectors), evidence)
+    def forward(
+        self, structures: Sequence[Structure], encodings: Sequence[Encoded]
+    ) -> list[PairOutput]:
+        # On a CPU padding costs more than stacking saves.
+        alone = (slice(row, row + 1) for row in range(len(structures)))
+        runs = alone if self.output.weight.is_cpu else stackable(structures)
+        return [out for run in runs for out in self.score_together(structures[run], encodings[run])]
+
+    def score_together(
+        self, structures: Sequence[Structure], encodings: Sequence[Encoded]
+    ) -> list[PairOutput]:
+        layout, encoded = stacked(structures), Encoded(_joined([e.tokens for e in encodings]))
+        if anchors := [e.mentions for e in encodings if e.mentions is not None]:
+            encoded.mentions = _joined(anchors)
+        mentions = encoded.mention_states(layout.mentions)
+        entities = self.entities(layout.entities.logsumexp(mentions))
+        local = self.local(layout, encoded.tokens, mentions) if self.local else []
+        contexts, evidence = zip(*map(self.pairs.read_context, structures, encodings), strict=True)
+        vectors = self.pairs.classify(layout, entities, [*local, _joined(contexts)])
+        logits = self.output(vectors).split([len(structure.pairs) for structure in structures])
+        return list(map(PairOutput, logits, evidence))
+
+
+def _joined(parts: Sequence[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(list(parts))

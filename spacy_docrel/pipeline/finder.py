@@ -83,7 +83,10 @@ class EntityFinder(NetworkPipe):
 
     def _backprop(self, examples: list[Example]) -> float:
         batch = [(eg.predicted, self._gold(eg)) for eg in examples if _has_words(eg.predicted)]
-        return self.model.begin_update(list(batch))[1](None) if batch else 0.0
+        if not batch:
+            return 0.0
+        backprop: Callable = self.model.begin_update(list(batch))[1]
+        return backprop(None)
 
     def initialize(
         self,

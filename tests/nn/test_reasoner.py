@@ -1,5 +1,6 @@
 from itertools import product
 
+import pytest
 import torch
 from networks import assert_batch_follows, random_document
 
@@ -7,6 +8,7 @@ from spacy_docrel.nn.encoders import VectorEncoder
 from spacy_docrel.nn.inputs import Encoded
 from spacy_docrel.nn.pairs import PairReasoning
 from spacy_docrel.nn.reasoner import PairReasoner, ReasonerSettings
+from spacy_docrel.nn.stacking import stackable
 
 
 def literal(model, document, tokens):
@@ -31,12 +33,22 @@ def literal(model, document, tokens):
     return model.output(vectors)
 
 
-def test_the_reasoner_follows_its_equations(device):
+@pytest.mark.parametrize("stacks", [False, True])
+def test_the_reasoner_follows_its_equations(device, stacks):
     settings = ReasonerSettings(width=8, reasoning_layers=1, local_context=True, rivals=True)
     model = PairReasoner(VectorEncoder(6), 4, 3, settings=settings).to(device)
     documents = [random_document(seed, device) for seed in range(6)]
     vectors = [torch.randn(len(document.doc), 6, device=device) for document in documents]
+    if stacks:
+        model.forward = model.score_together
     assert_batch_follows(model, literal, documents, vectors)
+
+
+def test_a_crowded_document_is_not_stacked_with_small_ones():
+    small = random_document(0, torch.device("cpu")).structure
+    large = small._replace(entity_types=torch.ones(300))
+    runs = stackable([large, small, small, large, large, small])
+    assert [(run.start, run.stop) for run in runs] == [(0, 1), (1, 3), (3, 4), (4, 5), (5, 6)]
 
 
 @torch.no_grad()
