@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from .encoders import Encoder
 from .inputs import Encoded, PairOutput, Structure
-from .layers import FEATURE_WIDTH, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
+from .layers import FEATURE_WIDTH, LSTM, AttentionPooling, BiLSTM, DistanceEmbedding, EntityFeatures
 from .linear import plain_product, rounded
 from .network import Architecture
 from .pairs import PairClassifier
@@ -128,7 +128,7 @@ class HIN(Architecture):
             self.presence = nn.Embedding(4, width)
             nn.init.normal_(self.presence.weight, std=0.3)
         if settings.hierarchical_aggregation:
-            self.pair_lstm = nn.LSTM(width, width // 2, bidirectional=True)
+            self.pair_lstm = LSTM(width, width // 2, bidirectional=True)
             self.sentence_pooling = AttentionPooling(width)
         self.output = nn.Linear(2 * width, label_count)
 

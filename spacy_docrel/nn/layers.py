@@ -1,15 +1,27 @@
 """Small parts that several architectures use."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from .hardware import has_onednn
 from .inputs import Structure
 
 FEATURE_WIDTH = 20
 _FARTHEST_BUCKET = 9
+
+
+class LSTM(nn.LSTM):
+    """Keeps to float32 on a CPU that emulates bf16 products, which has no such LSTM."""
+
+    def forward(self, inputs: Tensor) -> Any:  # type: ignore[override]
+        if not inputs.is_cpu or has_onednn(inputs.device, torch.bfloat16):
+            return super().forward(inputs)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(inputs.to(self.weight_ih_l0.dtype))
 
 
 class BiLSTM(nn.Module):
@@ -21,8 +33,8 @@ class BiLSTM(nn.Module):
 
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__()
-        self.ahead = nn.LSTM(input_width, width // 2, batch_first=True)
-        self.behind = nn.LSTM(input_width, width // 2, batch_first=True)
+        self.ahead = LSTM(input_width, width // 2, batch_first=True)
+        self.behind = LSTM(input_width, width // 2, batch_first=True)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """(rows, steps, input_width) and (rows, steps) to (rows, steps, width)."""

@@ -7,6 +7,7 @@ from .threshold import just_below
 # A dozen facts of one kind cannot fix a curve, so it is drawn toward leaving scores as they are.
 _PRIOR_WEIGHT = 1.0
 _EDGE = 1e-15
+_LEAST_WEIGHTS = np.array([0.05, 0.05, -np.inf])
 
 Curve = list[float]
 """The weights of log p, of -log(1 - p) and of 1 in the calibrated log odds."""
@@ -27,9 +28,11 @@ def fit_calibration(scores: np.ndarray, correct: np.ndarray, listed: float) -> C
         truth = np.where(correct, 1, chances * (1 - listed) / (1 - chances * listed + _EDGE))
         gradient = terms.T @ (truth - chances) - _PRIOR_WEIGHT * (curve - UNCALIBRATED)
         curvature = (terms.T * chances * (1 - chances)) @ terms + _PRIOR_WEIGHT * np.eye(3)
-        step = np.linalg.solve(curvature, gradient)
+        # A weight that presses on its bound stays there, and the others are fitted around it.
+        free, step = (curve > _LEAST_WEIGHTS) | (gradient > 0), np.zeros(3)
+        step[free] = np.linalg.solve(curvature[free][:, free], gradient[free])
         curve += step / max(1.0, 4 * np.abs(step).max())
-        curve[:2] = curve[:2].clip(min=0.05)
+        curve = curve.clip(min=_LEAST_WEIGHTS)
         if np.abs(step).max() < 1e-6:
             break
     return curve.tolist()

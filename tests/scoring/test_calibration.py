@@ -23,6 +23,14 @@ def test_calibration_finds_the_true_chances(seed, listed):
     assert np.abs(calibrate(scores, curve) - chances).mean() < 0.02
 
 
+def test_scores_that_say_nothing_at_one_end_still_add_up_to_the_right_facts():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(0, 10, 2000)
+    scores, correct = 1 / (1 + np.exp(-odds)), rng.random(2000) < np.where(odds > 10, 0.2, 0.5)
+    curve = fit_calibration(scores, correct, 1.0)
+    assert calibrate(scores, curve).sum() == pytest.approx(correct.sum(), abs=2)
+
+
 @given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), min_size=1, max_size=30))
 def test_calibration_keeps_the_order_on_any_data(candidates):
     scores, correct = map(np.array, zip(*sorted(candidates), strict=True))
