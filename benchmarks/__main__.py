@@ -1,21 +1,18 @@
 """Prints a Markdown table for each part. docs/performance.md explains them."""
 
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import spacy
-import transformers
 import typer
 
 from spacy_docrel.ml.encoders import DEFAULT_TRANSFORMER
 
 from .inputs import SIZES
 from .measuring import use_cores
-from .parts import Bench, Cells
+from .parts import Bench, as_texts
 from .pipelines import FACTORIES
 from .tools import corpus_commands, start_up
 
@@ -33,13 +30,16 @@ def main(
     cores: int = 1,
     gpu_id: Annotated[int, typer.Option(help="For the models and the yardstick alike.")] = -1,
 ) -> None:
-    """Each cell is a ratio to the bare encoder's time, or seconds, and then peak memory."""
+    """Each cell is a ratio to the bare encoder's time and a document's time, or else seconds.
+
+    Peak memory follows in brackets.
+    """
     use_cores(cores)
     with TemporaryDirectory() as folder:
         tools = {"start": start_up(), "corpus": corpus_commands(data, documents, Path(folder))}
         for part in parts.split(","):
             if part in tools:
-                _print_table(part, {"cost": _texts(tools[part])})
+                _print_table(part, {"cost": as_texts(tools[part])})
             elif part in _MODEL_PARTS:
                 settings = encoder, precision, data, documents, sizes.split(","), Path(folder)
                 benches = [Bench(model, *settings, gpu_id) for model in models.split(",")]
@@ -50,21 +50,8 @@ def main(
 
 def _in_new_process(bench: Bench, part: str) -> dict[str, str]:
     """So that no model's memory or compiled kernels count for another."""
-    with ProcessPoolExecutor(1, get_context("fork")) as pool:
-        return pool.submit(_measure, bench, part).result()
-
-
-def _measure(bench: Bench, part: str) -> dict[str, str]:
-    warnings.simplefilter("ignore")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    if bench.gpu_id >= 0:
-        spacy.require_gpu(bench.gpu_id)
-    return _texts(getattr(bench, part)())
-
-
-def _texts(cells: Cells) -> dict[str, str]:
-    return {name: str(cost) for name, cost in cells}
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(bench.measure, part).result()
 
 
 def _print_table(title: str, columns: dict[str, dict[str, str]]) -> None:

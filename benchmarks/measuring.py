@@ -19,9 +19,12 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     ratio: float | None = None
+    documents: int = 0
 
     def __str__(self) -> str:
         time = f"{self.seconds:.1f} s" if self.ratio is None else f"{self.ratio:.2f}"
+        if self.documents:
+            time += f", {1000 * self.seconds / self.documents:.1f} ms"
         return f"{time} ({self.megabytes:,.0f} MB)"
 
 
@@ -50,7 +53,7 @@ class Yardstick:
         for group, run in zip(groups, runs, strict=True):
             theirs += self.seconds(group)
             ours += timed(run)
-        return Cost(ours, peak_memory(), ours / theirs)
+        return Cost(ours, peak_memory(), ours / theirs, sum(map(len, groups)))
 
 
 def timed(run: Callable[[], Any]) -> float:

@@ -1,12 +1,15 @@
 """The benchmark's parts. Each gives the named cells of one model's row."""
 
 import random
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import spacy
+import transformers
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -26,6 +29,10 @@ Cells = Iterator[tuple[str, Cost]]
 _CONFIGS = Path(__file__).parents[1] / "configs"
 _TURN_TOKENS = 2000
 _TRAINING_BATCH = 4
+
+
+def as_texts(cells: Cells) -> dict[str, str]:
+    return {name: str(cost) for name, cost in cells}
 
 
 @dataclass
@@ -53,6 +60,14 @@ class Bench:
     @cached_property
     def _yardstick(self) -> Yardstick:
         return Yardstick(self.encoder)
+
+    def measure(self, part: str) -> dict[str, str]:
+        warnings.simplefilter("ignore")
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        if self.gpu_id >= 0:
+            spacy.require_gpu(self.gpu_id)
+        return as_texts(getattr(self, part)())
 
     def component(self) -> Cells:
         """From Docs with entities to `doc._.relations`."""

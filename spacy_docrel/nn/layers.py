@@ -21,7 +21,7 @@ class LSTM(nn.LSTM):
         if not inputs.is_cpu or has_onednn(inputs.device, torch.bfloat16):
             return super().forward(inputs)
         with torch.autocast("cpu", enabled=False):
-            return super().forward(inputs.to(self.weight_ih_l0.dtype))
+            return super().forward(inputs.to(next(self.parameters())))
 
 
 class BiLSTM(nn.Module):
