@@ -24,7 +24,7 @@ from .inputs import long_document, read_sizes
 from .measuring import Cost, Yardstick, forget_peak_memory, peak_memory, run_python, timed
 from .pipelines import build_pipeline, prepared
 
-Cells = Iterator[tuple[str, Cost]]
+type Cells = Iterator[tuple[str, Cost]]
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
 _TURN_TOKENS = 2000
@@ -100,7 +100,7 @@ class Bench:
         update = partial(component.update, sgd=made["optimizer"], drop=settings["dropout"])
         random.seed(0)
         for docs in self._halves["abstract"]:
-            steps = list(made["batcher"](map(Example, prepared(nlp, docs), docs)))
+            steps = list(made["batcher"](map(Example, prepared(nlp, docs), docs, strict=True)))
             groups = [[example.reference for example in batch] for batch in steps]
             cost = self._yardstick.compare(groups, (partial(update, batch) for batch in steps))
         yield "abstract", cost

@@ -17,7 +17,7 @@ from spacy_docrel.annotation import DEFAULT_EXTENSION
 from spacy_docrel.formats import read_docs
 from spacy_docrel.formats.jsonl import to_record
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 _SUBJECT_PRONOUNS = {"PER": r"(He|She)\b", "ORG": r"It\b", "LOC": r"It\b", "MISC": r"It\b"}
 

@@ -1,14 +1,11 @@
 """Batches by a budget."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
 
 
-def batches(
-    items: Iterable[_Item], cost: Callable[[_Item], int], budget: int
-) -> Iterator[list[_Item]]:
+def batches[Item](
+    items: Iterable[Item], cost: Callable[[Item], int], budget: int
+) -> Iterator[list[Item]]:
     """In order. A batch ends with the item that uses up the budget."""
     batch, total = [], 0
     for item in items:

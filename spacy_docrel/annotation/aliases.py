@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .types import common_type
 
-Words = tuple[str, ...]
+type Words = tuple[str, ...]
 
 _LEGAL_FORMS = {"ag", "co", "corp", "corporation", "gmbh", "inc", "limited", "llc", "ltd", "plc"}
 # Numbers and dates have no short forms: "1990" does not stand for "May 1990".

@@ -13,7 +13,7 @@ from spacy.tokens import Doc, Span
 
 from ..errors import DocRelError
 
-Offsets = tuple[int, int]
+type Offsets = tuple[int, int]
 """Start and end character in `doc.text`, the end exclusive."""
 
 

@@ -16,7 +16,7 @@ from .types import common_type
 _Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Types = Annotated[list[_Label], Field(min_length=1)]
 
-SchemaSource = Mapping[str, Mapping[str, Any]] | str | Path
+type SchemaSource = Mapping[str, Mapping[str, Any]] | str | Path
 
 
 class LabelRules(BaseModel):

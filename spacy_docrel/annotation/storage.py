@@ -21,7 +21,7 @@ _ID = "docrel/id"
 _GIVEN_ENTITIES = "docrel/entities"
 _RELATIONS = "docrel/relations/"
 
-_Stored = Mapping[str, Any]
+type _Stored = Mapping[str, Any]
 
 
 def register_extension(name: str = DEFAULT_EXTENSION) -> bool:

@@ -21,7 +21,7 @@ from ..scoring import (
 )
 from .terminal import counted, note, note_reading, progress
 
-_Scores = dict[str, Any]
+type _Scores = dict[str, Any]
 
 
 class Evaluation:
@@ -83,7 +83,7 @@ class Evaluation:
         )
         self._check_labels(fact.label for found in predicted for fact in found.relations)
         scores, end_to_end = self._score(predicted), None
-        if any(map(_has_other_entities, self._gold, predicted)):
+        if any(map(_has_other_entities, self._gold, predicted, strict=True)):
             end_to_end = {"strict": scores, "relaxed": self._score(predicted, relaxed=True)}
         return {**scores, "threshold": None, "end_to_end": end_to_end}
 

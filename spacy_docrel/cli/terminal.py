@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -14,8 +14,6 @@ from rich.text import Text
 from tqdm import tqdm
 
 from ..formats import ReadReport, open_output
-
-_Item = TypeVar("_Item")
 
 # Control codes, the marks that reorder a line, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -51,7 +49,7 @@ def write_json(value: Any, path: Path) -> None:
         stream.write(json.dumps(value, indent=2).encode() + b"\n")
 
 
-def progress(items: Iterable[_Item], action: str, total: int | None = None) -> Iterable[_Item]:
+def progress[Item](items: Iterable[Item], action: str, total: int | None = None) -> Iterable[Item]:
     """Shows a bar while the items are taken, if standard error is a terminal."""
     return progress_bar(action, items, total)
 

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from ..annotation import Entity, Offsets, describe, read_sentences
 from ..errors import DocRelError
 
-Ints = NDArray[np.int64]
+type Ints = NDArray[np.int64]
 
 
 @dataclass

@@ -28,5 +28,5 @@ def read_parse(doc: Doc) -> Ints:
         )
     offsets, labels = doc.to_array(["HEAD", "DEP"]).reshape(-1, 2).T
     names, places = np.unique(labels, return_inverse=True)
-    codes = np.array([label_code(doc.vocab.strings[name]) for name in names], dtype=np.int64)
+    codes = np.array([label_code(doc.vocab.strings[int(name)]) for name in names], dtype=np.int64)
     return np.stack([np.arange(len(doc)) + offsets.astype(np.int64), codes[places]], 1)

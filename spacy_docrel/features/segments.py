@@ -26,7 +26,7 @@ class Segment:
     first_sentence: int
 
 
-Segmenter = Callable[[DocFeatures, int], list[Segment]]
+type Segmenter = Callable[[DocFeatures, int], list[Segment]]
 """Also takes the reach. Each segment has its pairs."""
 
 
@@ -75,7 +75,7 @@ def mention_pairs(features: DocFeatures, reach: int) -> list[Segment]:
     numbers, firsts, counts = np.unique(
         sentences[in_text_order], return_index=True, return_counts=True
     )
-    _check_count(features, counts.max(initial=0), "mentions", MAX_ENTITIES)
+    _check_count(features, int(counts.max(initial=0)), "mentions", MAX_ENTITIES)
     segments = []
     for sentence, first, count in zip(numbers.tolist(), firsts, counts, strict=True):
         mentions = in_text_order[first : first + count]

@@ -17,7 +17,7 @@ from ..errors import DocRelError
 from .files import Input, input_name
 from .schema import DocumentRecord
 
-Entry = tuple[str, DocumentRecord | Doc]
+type Entry = tuple[str, DocumentRecord | Doc]
 """A document's place in its file, such as "line 3", and the document."""
 
 

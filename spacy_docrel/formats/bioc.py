@@ -60,12 +60,12 @@ class _Passage(_Located):
     id: str | None = None
     offset: Index = 0
     text: str = ""
-    passages: list["_Passage"] = Field(default_factory=list)
-    sentences: list["_Passage"] = Field(default_factory=list)
+    passages: list[_Passage] = Field(default_factory=list)
+    sentences: list[_Passage] = Field(default_factory=list)
     annotations: list[_Annotation] = Field(default_factory=list)
     relations: list[_Relation] = Field(default_factory=list)
 
-    def walk(self) -> Iterator["_Passage"]:
+    def walk(self) -> Iterator[_Passage]:
         yield self
         for part in (*self.passages, *self.sentences):
             yield from part.walk()

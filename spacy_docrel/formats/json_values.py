@@ -42,7 +42,7 @@ def starts_with_text_record(head: bytes) -> bool:
     """Whether the first line is a record with its own `text`, as ours are."""
     try:
         return "text" in json.loads(head.lstrip().partition(b"\n")[0]).keys()  # noqa: SIM118
-    except (ValueError, RecursionError, AttributeError):
+    except ValueError, RecursionError, AttributeError:
         return False
 
 

@@ -18,7 +18,7 @@ LOCAL_ID = "docrel:"
 _VARIANT_ID = re.compile(r"(tmvar:)?[a-z]?\|[a-z]{2}.*\|", re.IGNORECASE)
 _VARIANT_TYPE = re.compile("variant|mutation", re.IGNORECASE)
 
-_Placed = tuple[str, DocumentRecord]
+type _Placed = tuple[str, DocumentRecord]
 
 
 class LinkedMention(NamedTuple):

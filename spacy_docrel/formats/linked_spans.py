@@ -12,7 +12,7 @@ from .base import Reading
 from .records import check_span
 from .schema import DocumentRecord, EntityRecord, RelationRecord, SpanRecord
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 
 
 @dataclass

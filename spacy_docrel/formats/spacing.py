@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from ..annotation import Offsets
 
 # Whether a token holds on to the one before it, and to the one after it.
-_Grip = tuple[bool, bool]
+type _Grip = tuple[bool, bool]
 _FREE, _LEFT, _RIGHT, _BOTH = (False, False), (True, False), (False, True), (True, True)
 
 _CLOSING = re.compile(r"[,.;:!?%‰…)\]}”»’]+|['’](s|m|d|ll|re|ve)|n['’]t", re.IGNORECASE)

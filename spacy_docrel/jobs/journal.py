@@ -16,7 +16,7 @@ from ..errors import DocRelError
 from ..formats import writing
 from .work import Batch, Result
 
-Runner = Callable[[Iterator[Batch]], Iterator[Result]]
+type Runner = Callable[[Iterator[Batch]], Iterator[Result]]
 """Gives the results in the order of the batches."""
 
 # Before each result stand its length and its checksum.

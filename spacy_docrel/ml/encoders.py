@@ -21,7 +21,7 @@ from ..nn.hugging_face import fetching
 
 DEFAULT_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
 
-Segmented = list[tuple[Doc, list[Segment]]]
+type Segmented = list[tuple[Doc, list[Segment]]]
 
 
 @registry.architectures("docrel.TransformerEncoder.v1")

@@ -73,8 +73,10 @@ def _forward(
         shim.backward([(loss, torch.ones_like(loss))], count)
         return loss.item() / count
 
-    links = [] if is_train else fetched([found.links for found in outputs])
-    return list(map(_mentions, words, outputs, links)), backprop
+    if is_train:
+        return [], backprop
+    links = fetched([found.links for found in outputs])
+    return list(map(_mentions, words, outputs, links, strict=True)), backprop
 
 
 def _words(doc: Doc, gold: Mentions | None) -> Words:

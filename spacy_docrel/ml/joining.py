@@ -30,7 +30,7 @@ class PairScores:
     rows: list[Ints]  # for each part (Q,), its pairs' rows in `logits`
 
 
-Sieve = Callable[[Ints, np.ndarray], np.ndarray]
+type Sieve = Callable[[Ints, np.ndarray], np.ndarray]
 """From pairs (P, 2) in the document's numbers and their logits, to those (P,) that may be facts."""
 
 

@@ -19,8 +19,8 @@ from .weights import dump_weights, load_weights
 FORMAT_VERSION = 3
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
-BuildEncoder = Callable[[dict[str, Any], int, bool], Encoder]
-BuildArchitecture = Callable[[Encoder, int, int], Architecture]
+type BuildEncoder = Callable[[dict[str, Any], int, bool], Encoder]
+type BuildArchitecture = Callable[[Encoder, int, int], Architecture]
 
 
 class NetworkShim(Shim):

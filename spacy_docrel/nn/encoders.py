@@ -92,7 +92,7 @@ class TransformerEncoder(Encoder):
             chunk = codes[start : start + size].unbind(2)
             words = sum(table(column) for table, column in zip(tables, chunk, strict=True))
             states, queries, keys = self.transformer(words, lengths[start : start + size])
-            yield from map(Transformed, _normalized(states), queries, keys)
+            yield from map(Transformed, _normalized(states), queries, keys, strict=True)
 
 
 def _normalized(states: Tensor) -> Tensor:

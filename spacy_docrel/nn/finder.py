@@ -57,8 +57,8 @@ class Finder(Architecture):
         spans = list(map(self._spans, states))
         mentions = [words.mentions for words in documents if words.mentions is not None]
         mentions = mentions or list(map(best_spans, fetched(spans)))
-        links = map(self._links, states, (words.keys for words in documents), mentions)
-        return list(map(Found, spans, links, mentions))
+        links = map(self._links, states, (words.keys for words in documents), mentions, strict=True)
+        return list(map(Found, spans, links, mentions, strict=True))
 
     def _spans(self, states: Tensor) -> Tensor:
         """A span is its first word, its last, the mean of all, and its length."""

@@ -31,7 +31,7 @@ def fetching(name: str) -> Iterator[None]:
         ) from error
 
 
-def build_transformer(config: dict[str, Any], name: str | None) -> "Bert | OtherTransformer":
+def build_transformer(config: dict[str, Any], name: str | None) -> Bert | OtherTransformer:
     """With a `name` its weights are fetched. Without one they are left unset, to be loaded."""
     if not is_bert(config):
         return OtherTransformer(_build(config, name))

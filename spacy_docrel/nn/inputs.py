@@ -68,7 +68,7 @@ class Structure(NamedTuple):
         return self.pairs[:, 0] * len(self.entity_types) + self.pairs[:, 1]
 
     @property
-    def on_cpu(self) -> "Structure":
+    def on_cpu(self) -> Structure:
         """For work whose shapes depend on the values, for which a GPU would have to stop."""
         return self.original or self
 

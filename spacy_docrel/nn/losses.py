@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-LabelLoss = Callable[[Tensor, Tensor], Tensor]
+type LabelLoss = Callable[[Tensor, Tensor], Tensor]
 
 
 def binary_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:

@@ -82,10 +82,12 @@ class PairReasoner(Architecture):
         mentions = encoded.mention_states(layout.mentions)
         entities = self.entities(layout.entities.logsumexp(mentions))
         local = self.local(layout, encoded.tokens, mentions) if self.local else []
-        contexts, evidence = zip(*map(self.pairs.read_context, structures, encodings), strict=True)
+        contexts, evidence = zip(
+            *map(self.pairs.read_context, structures, encodings, strict=True), strict=True
+        )
         vectors = self.pairs.classify(layout, entities, [*local, _joined(contexts)])
         logits = self.output(vectors).split([len(structure.pairs) for structure in structures])
-        return list(map(PairOutput, logits, evidence))
+        return list(map(PairOutput, logits, evidence, strict=True))
 
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:

@@ -28,7 +28,7 @@ class Stack(NamedTuple):
     grid_shape: list[int]  # documents, heads and tails
 
 
-Layout = Structure | Stack
+type Layout = Structure | Stack
 
 
 def stackable(structures: Sequence[Structure]) -> Iterator[slice]:
@@ -66,7 +66,9 @@ def stacked(structures: Sequence[Structure]) -> Layout:
 
 
 def _counted_on(indices: Sequence[Tensor], sizes: Sequence[int], dim: int = 0) -> Tensor:
-    return torch.cat([*map(torch.add, indices, accumulate(sizes, initial=0))], dim)
+    return torch.cat(
+        [*map(torch.add, indices, accumulate(sizes[:-1], initial=0), strict=True)], dim
+    )
 
 
 def _joined_groups(groups: Sequence[Groups], sizes: Sequence[int]) -> Groups:

@@ -13,7 +13,7 @@ from ..ml import PairScores, Part
 # A sentence is evidence if it weighs at least this share of the heaviest.
 _LEAST_WEIGHT = math.log(0.4)
 
-Fact = tuple[int, int, float]
+type Fact = tuple[int, int, float]
 """The row of its pair, the column of its label, and its score."""
 
 

@@ -24,7 +24,7 @@ SCORE_WEIGHTS: dict[str, float | None] = {
 }
 
 # A document's raw scores, which of them are right, and its number of gold facts.
-_Candidates = tuple[np.ndarray, np.ndarray, int]
+type _Candidates = tuple[np.ndarray, np.ndarray, int]
 
 
 def score_with_gold_entities(

@@ -137,9 +137,11 @@ class RelationExtractor(NetworkPipe):
         skipped = [not self._has_input(doc) and inside_evaluate() for doc in docs]
         ready = [doc for doc, skip in zip(docs, skipped, strict=True) if not skip]
         entities = [self.mentions.entities(doc) for doc in ready]
-        documents = list(map(self._reader.read, ready, entities, map(sentence_offsets, ready)))
+        documents = list(
+            map(self._reader.read, ready, entities, map(sentence_offsets, ready), strict=True)
+        )
         outputs = self._run(self._sieved(documents, entities, tuning=False))
-        found = map(self._annotation, documents, entities, outputs)
+        found = map(self._annotation, documents, entities, outputs, strict=True)
         return [None if skip else next(found) for skip in skipped]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Annotation | None]) -> None:

@@ -9,7 +9,7 @@ _PRIOR_WEIGHT = 1.0
 _EDGE = 1e-15
 _LEAST_WEIGHTS = np.array([0.05, 0.05, -np.inf])
 
-Curve = list[float]
+type Curve = list[float]
 """The weights of log p, of -log(1 - p) and of 1 in the calibrated log odds."""
 UNCALIBRATED: Curve = [1.0, 1.0, 0.0]
 

@@ -134,7 +134,7 @@ def _match(
         )
         return Argument(None, mentions) if best is None else known[best]
 
-    return list(map(stand_in, predicted, predicted_mentions))
+    return list(map(stand_in, predicted, predicted_mentions, strict=True))
 
 
 def letters(doc: Doc) -> str:

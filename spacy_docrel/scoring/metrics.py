@@ -11,7 +11,7 @@ from .counts import Counts, harmonic_mean
 from .matching import MatchedDocument
 from .semeval import semeval_macro
 
-TrainFact = tuple[str, str, str]
+type TrainFact = tuple[str, str, str]
 """The text of a head mention, the text of a tail mention, and the label."""
 
 

@@ -21,7 +21,7 @@ from ..annotation import (
 from ..scoring import MatchedDocument, pair_documents
 from .reasoning import add_reasoning
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 
 
 def describe_documents(

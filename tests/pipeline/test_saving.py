@@ -93,9 +93,7 @@ docs = nlp.pipe(texts, n_process=2, batch_size=1)
 """
 
 
-@pytest.mark.parametrize(
-    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
-)
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_worker_processes_give_the_same_facts(all_four, method):
     path, expected = all_four
     assert facts_in_new_process(WORKERS, path, method, cwd=ROOT / "tests") == expected
