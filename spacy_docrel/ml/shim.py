@@ -41,6 +41,13 @@ class NetworkShim(Shim):
         self.rounds_weights = False
         """Whether to save the weights at a fifth of their size."""
 
+    def __getstate__(self) -> bytes:
+        # For a worker, torch would open a file for each tensor, and a fork server takes only 256.
+        return srsly.pickle_dumps(self.__dict__)
+
+    def __setstate__(self, state: bytes) -> None:
+        self.__dict__.update(srsly.pickle_loads(state))
+
     @property
     def is_built(self) -> bool:
         return self._model is not None
