@@ -16,8 +16,8 @@ from .linear import plain_product, rounded
 from .network import Architecture
 from .pairs import PairClassifier
 
-# The most (pair, sentence) cells that steps 7 and 8 hold at once.
-_CHUNK_CELLS = 16384
+# The most (pair, sentence) cells that steps 7 and 8 hold at once. More fragment the heap.
+_CHUNK_CELLS = 4096
 
 
 @dataclass(frozen=True)
