@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 def to_networkx(
     docs: Doc | Iterable[Doc], *, extension: str = DEFAULT_EXTENSION
-) -> networkx.MultiDiGraph:
+) -> "networkx.MultiDiGraph":  # noqa: UP037 (unquoted, inspect.signature fails on the late import)
     """A node for each entity in a fact, and an edge, keyed by its label, for each distinct fact.
 
     docs/graphs.md lists their attributes.
